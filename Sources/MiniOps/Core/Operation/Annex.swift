@@ -1,0 +1,44 @@
+/// The parts of an operation that most operations never use, allocated on first need.
+///
+/// The operation's `stateLock` guards every field.
+final class Annex {
+  @exclusivity(unchecked) var name: String?
+  @exclusivity(unchecked) var completionBlock: (@Sendable () -> Void)?
+
+  /// A `BlockOperation`'s blocks after the first.
+  @exclusivity(unchecked) var laterBlocks: [@Sendable () -> Void] = []
+
+  @exclusivity(unchecked) var watchers = WatcherSet()
+  /// The operation itself while it has watchers, so that a watched operation is known to be alive.
+  @exclusivity(unchecked) var watchedOperation: Operation?
+
+  /// What the operation's own code is blocked on, kept to explain a stall.
+  @exclusivity(unchecked) var awaited: Awaited?
+
+  /// The edge to each dependency, built only when searching the lists would be slow.
+  @exclusivity(unchecked) var edgeIndex: [ObjectIdentifier: Edge]?
+}
+
+/// The subject of a blocking wait.
+package enum Awaited: Sendable {
+  case operation(Operation)
+  case queue(OperationQueue)
+}
+
+extension Operation {
+  /// Changes the annex under `stateLock`, creating it if need be.
+  ///
+  /// `body` must return any user object that it displaces, to be released after the lock.
+  @inline(__always)
+  func withAnnex<Result>(_ body: (Annex) -> Result) -> Result {
+    stateLock.withLock { body(requireAnnex()) }
+  }
+
+  /// The caller holds `stateLock`.
+  func requireAnnex() -> Annex {
+    if let annex { return annex }
+    let created = Annex()
+    annex = created
+    return created
+  }
+}

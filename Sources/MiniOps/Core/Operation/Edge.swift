@@ -1,0 +1,104 @@
+/// One dependency: a small allocation that sits in a list on each of its two operations.
+///
+/// An edge holds its dependency strongly. Its pointer to the dependent holds nothing, and is valid
+/// under the dependency's `edgeLock`, since the dependent's `deinit` takes that lock to unlink the
+/// edge. A `weak` reference would cost a side table for each operation.
+struct Edge: Equatable {
+  struct Links {
+    var previous: Edge?
+    var next: Edge?
+  }
+
+  struct Node {
+    let dependency: Unmanaged<Operation>
+    let dependent: Unmanaged<Operation>
+    var amongDependencies = Links()
+    var amongDependents = Links()
+  }
+
+  /// Valid from `init` until `destroy()`, which is called once the edge is in neither list.
+  let node: UnsafeMutablePointer<Node>
+
+  init(from dependent: Operation, to dependency: Operation) {
+    node = .allocate(capacity: 1)
+    node.initialize(
+      to: Node(dependency: .passRetained(dependency), dependent: .passUnretained(dependent)))
+  }
+
+  var dependency: Operation { node.pointee.dependency.takeUnretainedValue() }
+
+  /// May be in its `deinit`, so it must not be kept past the dependency's `edgeLock`.
+  var dependent: Operation { node.pointee.dependent.takeUnretainedValue() }
+
+  /// Frees the edge. It may release the dependency for the last time, so no lock may be held.
+  func destroy() {
+    let dependency = node.pointee.dependency
+    node.deallocate()
+    dependency.release()
+  }
+}
+
+/// Picks which of an edge's two pairs of links a list uses.
+protocol EdgeDirection {
+  static subscript(edge: Edge) -> Edge.Links { get set }
+}
+
+enum TowardDependencies: EdgeDirection {
+  static subscript(edge: Edge) -> Edge.Links {
+    get { edge.node.pointee.amongDependencies }
+    set { edge.node.pointee.amongDependencies = newValue }
+  }
+}
+
+enum TowardDependents: EdgeDirection {
+  static subscript(edge: Edge) -> Edge.Links {
+    get { edge.node.pointee.amongDependents }
+    set { edge.node.pointee.amongDependents = newValue }
+  }
+}
+
+/// Edges in the order added. The first edge's `previous` is the last, so one word holds the list.
+struct EdgeList<Direction: EdgeDirection>: Sequence {
+  private(set) var first: Edge?
+
+  var isEmpty: Bool { first == nil }
+
+  mutating func append(_ edge: Edge) {
+    guard let first, let last = Direction[first].previous else {
+      Direction[edge] = Edge.Links(previous: edge)
+      first = edge
+      return
+    }
+    Direction[edge] = Edge.Links(previous: last)
+    Direction[last].next = edge
+    Direction[first].previous = edge
+  }
+
+  mutating func remove(_ edge: Edge) {
+    let links = Direction[edge]
+    if edge == first {
+      first = links.next
+    } else if let previous = links.previous {
+      Direction[previous].next = links.next
+    }
+    if let follower = links.next ?? first { Direction[follower].previous = links.previous }
+  }
+
+  mutating func popFirst() -> Edge? {
+    guard let edge = first else { return nil }
+    remove(edge)
+    return edge
+  }
+
+  func makeIterator() -> Iterator { Iterator(upcoming: first) }
+
+  struct Iterator: IteratorProtocol {
+    var upcoming: Edge?
+
+    mutating func next() -> Edge? {
+      guard let edge = upcoming else { return nil }
+      upcoming = Direction[edge].next
+      return edge
+    }
+  }
+}

@@ -1,0 +1,101 @@
+// From being added to running `main()`.
+extension Operation {
+  /// Binds the operation to `queue`, and gathers what the scheduler needs from its getters.
+  ///
+  /// The queue is set before `isReady` is asked, so a notification that races with adding either
+  /// comes in time for this answer or finds the queue and delivers its own.
+  @inline(__always)
+  final func prepareToJoin(_ queue: OperationQueue) -> Application {
+    stateLock.lock()
+    let before = lifeStatus.mark(.queued)
+    let isFresh = before.isDisjoint(with: [.queued, .begun, .reportedExecuting, .over])
+    if isFresh { hostQueue = queue }
+    stateLock.unlock()
+    guard isFresh else { Misuse.added(self, whileIn: before) }
+
+    let priority = queuePriority
+    let serviceClass = ServiceClass(qualityOfService)
+    let isInherited =
+      storedPreferences.isServiceClassInherited && serviceClass == storedPreferences.serviceClass
+    return Application(
+      priority: priority != .normal || storedPreferences.priority != nil ? priority : nil,
+      serviceClass: isInherited ? .default : serviceClass,
+      readiness: askReadiness())
+  }
+
+  /// Calls `start()` on behalf of the queue.
+  @inline(__always)
+  final func launch(countingProgress: Bool) {
+    let before = lifeStatus.mark(countingProgress ? [.launched, .countsForProgress] : .launched)
+    // It may have reported finished since the worker took it.
+    guard !before.contains(.finished) else { return }
+    announce(.launched)
+    start()
+    if !lifeStatus.value.contains(.finished) { finishIfReported() }
+  }
+
+  /// The body of the base `start()`.
+  @inline(__always)
+  final func runMain() {
+    guard enterMainPhase() else { return }
+    if lifeStatus.value.contains(.countsForProgress) { runMainCountingProgress() } else { main() }
+    leaveMainPhase()
+  }
+
+  /// The first half of the base `start()`: traps on misuse and makes the operation executing.
+  ///
+  /// - Returns: Whether there is work to do. A cancelled operation is finished instead.
+  @inline(__always)
+  package final func enterMainPhase() -> Bool {
+    let status = lifeStatus.value
+    if status.contains(.finished) || status.contains(.returned) && isFinished { return false }
+    if !status.contains(.launched) {
+      if status.contains(.queued) { Misuse.startedWhileQueued(self) }
+      if !status.contains(.begun) && !isReady { Misuse.startedUnready(self) }
+    }
+    if lifeStatus.mark(.begun).contains(.begun) { Misuse.startedTwice(self) }
+    if isCancelled {
+      leaveMainPhase()
+      return false
+    }
+    lifeStatus.mark(.enteredMain)
+    announce(.executing)
+    return true
+  }
+
+  /// The second half: makes the base `isFinished` true, and finishes unless an override disagrees.
+  /// It may be called from any thread, and more than once.
+  @inline(__always)
+  package final func leaveMainPhase() {
+    lifeStatus.mark(.returned)
+    finishIfReported()
+  }
+
+  /// The body of the base `cancel()`.
+  final func markCancelled() {
+    if lifeStatus.value.contains(.finished) || isFinished { return }
+    let before = lifeStatus.mark(.cancelled)
+    if before.contains(.cancelled) { return }
+    announce(.cancelled)
+    if before.isDisjoint(with: [.launched, .begun]) { refreshReadiness() }
+  }
+
+  /// Acts on a change notification from a subclass.
+  final func noteChange(forKey key: String) {
+    switch key {
+    case "isFinished": finishIfReported()
+    case "isExecuting": noteExecutingIfReported()
+    case "isReady", "ready": refreshReadiness()
+    case "finished": finishIfReported()
+    case "executing": noteExecutingIfReported()
+    default: break
+    }
+  }
+
+  final func noteExecutingIfReported() {
+    guard isExecuting else { return }
+    if lifeStatus.mark(.reportedExecuting).isDisjoint(with: [.reportedExecuting, .enteredMain]) {
+      announce(.executing)
+    }
+  }
+}

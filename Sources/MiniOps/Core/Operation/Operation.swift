@@ -1,0 +1,164 @@
+import Foundation
+import Synchronization
+
+/// A unit of work that runs once, after its dependencies, by hand or in an ``OperationQueue``.
+///
+/// Override ``main()`` for synchronous work. For work that ends in a callback, override ``start()``,
+/// ``isExecuting`` and ``isFinished``, and call `didChangeValue(forKey:)` when they change.
+open class Operation: NSObject, @unchecked Sendable {
+  // Sendable because each field is atomic or has one lock:
+  //
+  //   seat                      the lock of the queue that the operation was added to
+  //   edge lists                edgeLock; an edge changes only with the locks of both its ends
+  //   hostQueue, annex          stateLock
+  //
+  // Two edge locks are taken in address order, and a state lock after any edge lock. None is ever
+  // held together with a queue's lock, or while user code runs.
+  //
+  // The fields are ordered to leave no padding. glibc frees blocks of up to 120 bytes without a
+  // lock, which matters when one thread creates operations and another frees them.
+
+  @exclusivity(unchecked) final var seat = Seat()
+  final let edgeLock = Lock()
+  final let stateLock = Lock()
+  final let lifeStatus = AtomicStatus()
+  final let storedPreferences = Preferences()
+  final let unmetDependencyCount = Atomic<Int32>(0)
+  final let readinessVersion = Atomic<UInt32>(0)
+  /// Set from adding until the finish settles, which is what keeps a busy queue alive.
+  @exclusivity(unchecked) final var hostQueue: OperationQueue?
+  @exclusivity(unchecked) final var dependencyEdges = EdgeList<TowardDependencies>()
+  @exclusivity(unchecked) final var dependentEdges = EdgeList<TowardDependents>()
+  @exclusivity(unchecked) final var annex: Annex?
+
+  /// Creates an operation that is ready to run.
+  public override init() {
+    super.init()
+  }
+
+  deinit {
+    if !dependencyEdges.isEmpty { freeDependencyEdges() }
+  }
+
+  // MARK: Running
+
+  /// Runs ``main()`` on this thread, unless the operation is cancelled, and then finishes.
+  ///
+  /// It does nothing on a finished operation. It traps on one that is not ready, is executing, or
+  /// is waiting in a queue.
+  open func start() {
+    runMain()
+  }
+
+  /// The work to do. The base method does nothing.
+  open func main() {}
+
+  /// Asks the operation to stop.
+  ///
+  /// One that has not started stops waiting for its dependencies and will skip ``main()``. One that
+  /// is executing must check ``isCancelled`` itself.
+  open func cancel() {
+    markCancelled()
+  }
+
+  /// Blocks this thread until the operation has finished.
+  @available(*, noasync, message: "Use completionBlock or a dependent Operation instead")
+  open func waitUntilFinished() {
+    blockUntilFinished()
+  }
+
+  // MARK: State
+
+  /// Whether the operation may start: its dependencies have finished, or it is cancelled.
+  ///
+  /// An override has the last word, and should notify `"isReady"` when its answer changes.
+  open var isReady: Bool { isReadyByDefault }
+
+  /// Whether the operation is doing its work.
+  open var isExecuting: Bool {
+    lifeStatus.value.intersection([.enteredMain, .over]) == .enteredMain
+  }
+
+  /// Whether the work is over. An override must notify `"isFinished"` when it turns true.
+  open var isFinished: Bool { !lifeStatus.value.isDisjoint(with: .over) }
+
+  /// Whether ``cancel()`` was called before the operation finished.
+  open var isCancelled: Bool { lifeStatus.value.contains(.cancelled) }
+
+  /// Whether the work outlasts ``start()``. It informs callers only; queues go by ``isFinished``.
+  open var isAsynchronous: Bool { false }
+
+  /// The older name of ``isAsynchronous``.
+  open var isConcurrent: Bool { false }
+
+  // MARK: Dependencies
+
+  /// Makes this operation wait until `op` has finished. Adding it again changes nothing.
+  open func addDependency(_ op: Operation) {
+    link(to: op)
+    refreshReadiness()
+  }
+
+  /// Stops this operation from waiting for `op`.
+  open func removeDependency(_ op: Operation) {
+    unlink(from: op)
+    refreshReadiness()
+  }
+
+  /// The operations that this one depends on, finished or not, in the order added.
+  open var dependencies: [Operation] { linkedDependencies }
+
+  // MARK: Settings
+
+  /// How an operation ranks among those that are ready in the same queue.
+  public enum QueuePriority: Int, Sendable {
+    /// Starts after all others.
+    case veryLow = -8
+    /// Starts after `normal`.
+    case low = -4
+    /// The default.
+    case normal = 0
+    /// Starts before `normal`.
+    case high = 4
+    /// Starts before all others.
+    case veryHigh = 8
+  }
+
+  /// The operation's rank in its queue. A change moves it to the back of its new level.
+  open var queuePriority: QueuePriority {
+    get { storedPreferences.priority ?? .normal }
+    set {
+      storedPreferences.setPriority(newValue)
+      currentQueue?.reprioritize(self)
+    }
+  }
+
+  /// The quality of service to run at, read when the operation is added.
+  ///
+  /// It also ranks an operation that has no ``queuePriority`` set, except in a serial queue.
+  open var qualityOfService: QualityOfService {
+    get { storedPreferences.serviceClass.qualityOfService }
+    set { storedPreferences.setServiceClass(ServiceClass(newValue)) }
+  }
+
+  /// A label for error messages, reports and traces.
+  open var name: String? {
+    get { stateLock.withLock { annex?.name } }
+    set { withAnnex { $0.name = newValue } }
+  }
+
+  /// A closure to run once, on another thread, after the operation finishes. It is then cleared.
+  open var completionBlock: (@Sendable () -> Void)? {
+    get { stateLock.withLock { annex?.completionBlock } }
+    set {
+      var block = newValue
+      withAnnex { swap(&$0.completionBlock, &block) }
+      withExtendedLifetime(block) {}
+    }
+  }
+
+  /// The queue that holds the operation now.
+  final var currentQueue: OperationQueue? {
+    stateLock.withLock { hostQueue }
+  }
+}

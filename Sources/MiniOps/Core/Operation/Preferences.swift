@@ -1,0 +1,33 @@
+import Synchronization
+
+/// The priority and quality of service stored on an operation. Any thread may use them.
+struct Preferences: ~Copyable {
+  private static var unset: Int8 { .min }
+  private static var inheritedBit: UInt8 { 0x80 }
+
+  private let priorityBits = Atomic<Int8>(unset)
+  private let serviceBits = Atomic<UInt8>(ServiceClass.default.rawValue)
+
+  /// Nil until set, since only then may the quality of service stand in for it.
+  var priority: Operation.QueuePriority? {
+    Operation.QueuePriority(rawValue: Int(priorityBits.load(ordering: .relaxed)))
+  }
+
+  var serviceClass: ServiceClass {
+    ServiceClass(rawValue: serviceBits.load(ordering: .relaxed) & ~Self.inheritedBit) ?? .default
+  }
+
+  /// Whether the class was copied from the queue, and so says nothing about rank.
+  var isServiceClassInherited: Bool {
+    serviceBits.load(ordering: .relaxed) & Self.inheritedBit != 0
+  }
+
+  func setPriority(_ priority: Operation.QueuePriority) {
+    priorityBits.store(Int8(priority.rawValue), ordering: .relaxed)
+  }
+
+  func setServiceClass(_ serviceClass: ServiceClass, inherited: Bool = false) {
+    serviceBits.store(
+      serviceClass.rawValue | (inherited ? Self.inheritedBit : 0), ordering: .relaxed)
+  }
+}

@@ -1,0 +1,178 @@
+import Dispatch
+import Foundation
+import Synchronization
+
+/// Runs operations as they become ready, highest priority first, under a concurrency limit.
+///
+/// A queue stays alive while it has operations. It holds no thread while it has none to run.
+open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
+  // Sendable because `schedulerLock` guards every variable, and the seats of the operations.
+  final let schedulerLock = Lock()
+  final let progressSwitch = SharedFlag()
+  /// A copy of the scheduler's class, so that adding a closure takes the lock only once.
+  private final let serviceClassBits = Atomic<UInt8>(ServiceClass.default.rawValue)
+
+  @exclusivity(unchecked) final var schedulerState = Scheduler()
+  @exclusivity(unchecked) final var workerSource: any WorkerSource = Platform.sharedWorkers
+  @exclusivity(unchecked) final var idleWatchers = WatcherSet()
+  @exclusivity(unchecked) final var storedProgress: QueueProgress?
+  @exclusivity(unchecked) private final var storedName: String?
+
+  /// Creates a queue with the default limit.
+  public override init() {
+    super.init()
+  }
+
+  // MARK: Adding
+
+  /// Adds an operation. It traps if `op` is already in a queue, executing or finished.
+  open func addOperation(_ op: Operation) {
+    admit(op)
+  }
+
+  /// Adds a closure, by passing a ``BlockOperation`` to the other `addOperation`.
+  open func addOperation(_ block: @escaping @Sendable () -> Void) {
+    let operation = BlockOperation(block: block)
+    operation.storedPreferences.setServiceClass(serviceClass, inherited: true)
+    addOperation(operation)
+  }
+
+  /// Adds operations, and ranks them all before any starts.
+  ///
+  /// - Parameters:
+  ///   - ops: Operations that are not in a queue, executing or finished.
+  ///   - wait: Whether to block this thread until they have all finished.
+  open func addOperations(_ ops: [Operation], waitUntilFinished wait: Bool) {
+    admit(ops)
+    guard wait else { return }
+    // The last tends to finish last, so this way round the thread sleeps once and not for each.
+    for operation in ops.reversed() {
+      operation.waitUntilFinished()
+      operation.blockUntilSettled()
+    }
+  }
+
+  /// Adds a closure that runs after all that was added before it, and before all that comes after.
+  open func addBarrierBlock(_ barrier: @escaping @Sendable () -> Void) {
+    admit(Barrier(barrier))
+  }
+
+  // MARK: Managing
+
+  /// Calls `cancel()` on every operation, and drops the barriers that have not started.
+  open func cancelAllOperations() {
+    if !isMainQueue { cancelEverything() }
+  }
+
+  /// Blocks this thread until the queue is empty, of barriers too.
+  @available(*, noasync, message: "Use completionBlock or a dependent Operation instead")
+  open func waitUntilAllOperationsAreFinished() {
+    let latch = Latch()
+    guard attachIdleWatcher(Watcher { _ in latch.open() }) else { return }
+    Operation.noteWait(for: .queue(self), during: latch.wait)
+  }
+
+  /// The operations that have not finished, in the order added. It may be out of date at once.
+  public final var operations: [Operation] {
+    schedulerLock.withLock {
+      schedulerState.roster.entries.compactMap { $0.seat.isBarrier ? nil : $0.operation }
+    }
+  }
+
+  /// The number of operations that have not finished. It may be out of date at once.
+  public final var operationCount: Int {
+    schedulerLock.withLock { schedulerState.operationCount }
+  }
+
+  /// Counts one unit for each operation that runs, once its `totalUnitCount` has been set.
+  open var progress: Progress { requireProgress() }
+
+  // MARK: Settings
+
+  /// The limit that leaves concurrency to the number of threads.
+  public static let defaultMaxConcurrentOperationCount: Int = -1
+
+  /// The most operations that may be between start and finish: 0 starts none and 1 is serial.
+  ///
+  /// It traps on a negative number other than ``defaultMaxConcurrentOperationCount``.
+  open var maxConcurrentOperationCount: Int {
+    get {
+      schedulerLock.withLock { schedulerState.limit ?? Self.defaultMaxConcurrentOperationCount }
+    }
+    set {
+      if newValue < Self.defaultMaxConcurrentOperationCount {
+        Misuse.negativeLimit(newValue, on: self)
+      }
+      if !isMainQueue { update { $0.limit = newValue < 0 ? nil : newValue } }
+    }
+  }
+
+  /// Whether the queue has stopped giving out slots. Operations that have one carry on.
+  open var isSuspended: Bool {
+    get { schedulerLock.withLock { schedulerState.isSuspended } }
+    set { if !isMainQueue { update { $0.isSuspended = newValue } } }
+  }
+
+  /// A label for error messages, reports and traces.
+  open var name: String? {
+    get { schedulerLock.withLock { storedName } ?? defaultName }
+    set { if !isMainQueue { schedulerLock.withLock { storedName = newValue ?? "" } } }
+  }
+
+  /// The quality of service for operations that have none of their own.
+  open var qualityOfService: QualityOfService {
+    get { serviceClass.qualityOfService }
+    set { if !isMainQueue { setServiceClass(ServiceClass(newValue)) } }
+  }
+
+  /// A Dispatch queue to start every operation on. Setting it traps unless the queue is empty.
+  open var underlyingQueue: DispatchQueue? {
+    get { (schedulerLock.withLock { workerSource } as? DispatchWorkers)?.queue }
+    set {
+      guard !isMainQueue else { return }
+      setWorkerSource(newValue.map { DispatchWorkers(queue: $0) } ?? Platform.sharedWorkers)
+    }
+  }
+
+  // MARK: Well-known queues
+
+  /// The serial queue that runs on `DispatchQueue.main`. Its settings cannot be changed.
+  open class var main: OperationQueue { MainQueue.shared }
+
+  /// ``main`` on the main thread, and elsewhere the queue that started the running operation.
+  open class var current: OperationQueue? {
+    Thread.isMainThread ? main : ThreadState.current.running?.queue.takeUnretainedValue()
+  }
+
+  // MARK: Internals
+
+  final var serviceClass: ServiceClass {
+    ServiceClass(rawValue: serviceClassBits.load(ordering: .relaxed)) ?? .default
+  }
+
+  final func setServiceClass(_ serviceClass: ServiceClass) {
+    update {
+      $0.serviceClass = serviceClass
+      serviceClassBits.store(serviceClass.rawValue, ordering: .relaxed)
+    }
+  }
+
+  private final var isMainQueue: Bool { self === MainQueue.shared }
+
+  /// The same text as Foundation's, for programs that log or compare it.
+  private final var defaultName: String {
+    isMainQueue
+      ? "NSOperationQueue Main Queue"
+      : "NSOperationQueue \(Unmanaged.passUnretained(self).toOpaque())"
+  }
+}
+
+private enum MainQueue {
+  static let shared: OperationQueue = {
+    let queue = OperationQueue()
+    queue.update { $0.limit = 1 }
+    queue.setServiceClass(.userInteractive)
+    queue.setWorkerSource(DispatchWorkers(queue: .main))
+    return queue
+  }()
+}

@@ -1,0 +1,92 @@
+import Foundation
+import Synchronization
+
+/// A queue's `progress`. Foundation's class is not thread-safe, and workers add units from many
+/// threads while users read them.
+///
+/// Sendable because `countLock` guards the counts. It is recursive because `Progress` calls its own
+/// accessors, and is never held around an operation's code.
+final class QueueProgress: Progress, @unchecked Sendable {
+  private let countLock = NSRecursiveLock()
+  private let isEnabled: SharedFlag
+
+  /// Creates a progress that sets `isEnabled` when it is given a total.
+  init(enabling isEnabled: SharedFlag) {
+    self.isEnabled = isEnabled
+    super.init(parent: nil, userInfo: nil)
+  }
+
+  override var totalUnitCount: Int64 {
+    get { countLock.withLock { super.totalUnitCount } }
+    set {
+      countLock.withLock { super.totalUnitCount = newValue }
+      isEnabled.value.store(true, ordering: .relaxed)
+    }
+  }
+
+  override var completedUnitCount: Int64 {
+    get { countLock.withLock { super.completedUnitCount } }
+    set { countLock.withLock { super.completedUnitCount = newValue } }
+  }
+
+  override var isIndeterminate: Bool { countLock.withLock { super.isIndeterminate } }
+  override var isFinished: Bool { countLock.withLock { super.isFinished } }
+
+  func addUnit() {
+    countLock.withLock { super.completedUnitCount += 1 }
+  }
+
+  /// Adds a unit for `body`, which a `Progress` that it creates may fill in by fractions.
+  func addUnit(madeOfChildrenOf body: () -> Void) {
+    let unit = Progress.discreteProgress(totalUnitCount: 1)
+    countLock.withLock {
+      addChild(unit, withPendingUnitCount: 1)
+      unit.becomeCurrent(withPendingUnitCount: 1)
+    }
+    body()
+    countLock.withLock { unit.resignCurrent() }
+  }
+}
+
+/// A switch that a queue and its progress share, since either may outlive the other.
+final class SharedFlag: Sendable {
+  let value = Atomic<Bool>(false)
+}
+
+extension OperationQueue {
+  @inline(__always)
+  final var isReportingProgress: Bool { progressSwitch.value.load(ordering: .relaxed) }
+
+  final func requireProgress() -> QueueProgress {
+    schedulerLock.withLock {
+      let progress = storedProgress ?? QueueProgress(enabling: progressSwitch)
+      storedProgress = progress
+      return progress
+    }
+  }
+}
+
+extension Operation {
+  /// Runs `main()` and adds a unit to the queue's progress.
+  @inline(never)
+  final func runMainCountingProgress() {
+    // Foundation's tree of children is not thread-safe, so only a serial queue offers it.
+    guard let queue = currentQueue,
+      queue.schedulerLock.withLock({ queue.schedulerState.limit == 1 })
+    else {
+      main()
+      return countProgressOnce()
+    }
+    lifeStatus.mark(.counted)
+    queue.requireProgress().addUnit(madeOfChildrenOf: main)
+  }
+
+  /// Adds the unit when `main()` returns or the operation finishes, whichever is first, so that it
+  /// is there for whoever waited.
+  final func countProgressOnce() {
+    guard lifeStatus.value.contains(.enteredMain), let queue = currentQueue,
+      !lifeStatus.mark(.counted).contains(.counted)
+    else { return }
+    queue.requireProgress().addUnit()
+  }
+}

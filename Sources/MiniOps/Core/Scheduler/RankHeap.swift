@@ -1,0 +1,53 @@
+/// A binary min-heap by rank. Each entry remembers its index, so any can be removed in O(log n).
+struct RankHeap {
+  /// The rank is copied in so that comparing does not touch the operations.
+  private typealias Item = (rank: Rank, entry: Entry)
+
+  private var items: [Item] = []
+
+  var first: Entry? { items.first?.entry }
+  var capacity: Int { items.capacity }
+
+  func contains(_ entry: Entry) -> Bool {
+    let index = Int(entry.seat.stagePosition)
+    return index < items.count && items[index].entry == entry
+  }
+
+  mutating func insert(_ entry: Entry) {
+    let item = (entry.seat.rank, entry)
+    items.append(item)
+    sift(item, from: items.count - 1)
+  }
+
+  mutating func remove(_ entry: Entry) {
+    let hole = Int(entry.seat.stagePosition)
+    let last = items.removeLast()
+    if hole < items.count { sift(last, from: hole) }
+    if items.capacity > 1_024 && items.count < items.capacity / 16 { items = items.map { $0 } }
+  }
+
+  /// Moves the hole at `start` up or down to where `item` belongs, and fills it.
+  private mutating func sift(_ item: Item, from start: Int) {
+    var hole = start
+    while hole > 0, item.rank < items[(hole - 1) / 2].rank {
+      put(items[(hole - 1) / 2], at: hole)
+      hole = (hole - 1) / 2
+    }
+    while let child = lesserChild(of: hole), items[child].rank < item.rank {
+      put(items[child], at: hole)
+      hole = child
+    }
+    put(item, at: hole)
+  }
+
+  private func lesserChild(of parent: Int) -> Int? {
+    let left = parent * 2 + 1
+    guard left < items.count else { return nil }
+    return left + 1 < items.count && items[left + 1].rank < items[left].rank ? left + 1 : left
+  }
+
+  private mutating func put(_ item: Item, at index: Int) {
+    items[index] = item
+    item.entry.seat.stagePosition = UInt32(index)
+  }
+}

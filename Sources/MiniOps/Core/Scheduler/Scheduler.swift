@@ -1,0 +1,227 @@
+/// Every decision of one queue: what is ready, what gets a slot, and when a worker is needed.
+///
+/// It has no threads, locks or clocks, and never calls user code. The queue reports an event under
+/// its lock, calls ``conclude()``, and acts on the result after unlocking.
+struct Scheduler: ~Copyable {
+  /// Everything that has not finished, barriers included, in the order added.
+  private(set) var roster = Lineup(.roster)
+  private(set) var ready = ReadyQueue()
+  private(set) var slotted = Lineup(.stage)
+  private(set) var vetoed = Lineup(.stage)
+
+  /// Slots held by operations that are slotted or started.
+  private(set) var slotsInUse = 0
+  private var lastTicket: UInt64 = 0
+  var crew = Crew()
+
+  private(set) var barrierCount = 0
+  private(set) var isBarrierRunning = false
+  /// Calls of `cancelAllOperations()` in progress.
+  private(set) var sweepCount = 0
+  /// Whether user code has run, or the queue has opened, since the vetoed were last asked.
+  var mayVetoesBeStale = false
+
+  /// Nil leaves it to the number of threads.
+  var limit: Int? { didSet { mayVetoesBeStale = true } }
+  var isSuspended = false { didSet { mayVetoesBeStale = true } }
+  var serviceClass = ServiceClass.default
+
+  var operationCount: Int { roster.count - barrierCount }
+
+  // MARK: Events
+
+  /// Puts an operation on the roster, which retains it.
+  @inline(__always)
+  mutating func admit(_ entry: Entry, _ application: Application) {
+    // It can report finished while it is being added.
+    guard entry.seat.stage == .arriving else { return }
+    entry.retain()
+    roster.append(entry)
+
+    let implied = limit == 1 ? .normal : application.serviceClass.impliedPriority
+    let wasReprioritized = entry.seat.rank != .unassigned
+    entry.seat.rank = nextRank(
+      at: wasReprioritized ? entry.seat.rank.level : Rank.level(of: application.priority ?? implied)
+    )
+    entry.seat.serviceClass = application.serviceClass
+    entry.seat.isBehindBarrier = barrierCount > 0
+    if entry.seat.isBarrier { barrierCount += 1 }
+    if application.readiness.isNewer(than: entry.seat.readiness) {
+      entry.seat.readiness = application.readiness
+    }
+    entry.seat.stage = .waiting
+    reconsider(entry)
+  }
+
+  @inline(__always)
+  mutating func record(_ readiness: Readiness, for entry: Entry) {
+    guard readiness.isNewer(than: entry.seat.readiness) else { return }
+    entry.seat.readiness = readiness
+    reconsider(entry)
+  }
+
+  mutating func reprioritize(_ entry: Entry, to priority: Operation.QueuePriority) {
+    let level = Rank.level(of: priority)
+    guard level != entry.seat.rank.level else { return }
+    let isReady = entry.seat.stage == .ready
+    if isReady { ready.remove(entry) }
+    entry.seat.rank = nextRank(at: level)
+    if isReady { ready.insert(entry) }
+  }
+
+  /// Takes a finished operation out, started or not, and frees its slot.
+  ///
+  /// - Returns: Whether the roster's retain passes to the caller, to release after unlocking.
+  @inline(__always)
+  mutating func remove(_ entry: Entry) -> Bool {
+    let stage = entry.seat.stage
+    switch stage {
+    case .started, .leaving:
+      slotsInUse -= 1
+      if entry.seat.isBarrier { isBarrierRunning = false }
+    case .arriving, .waiting, .vetoed, .ready, .slotted, .gone:
+      withdraw(entry)
+    }
+    entry.seat.stage = .gone
+    mayVetoesBeStale = true
+    guard stage != .arriving && stage != .leaving else { return false }
+    strikeOff(entry)
+    return true
+  }
+
+  /// Does the part of ``remove(_:)`` that users can see, for a waiter that cannot wait for it.
+  mutating func unlist(_ entry: Entry) -> Bool {
+    guard entry.seat.stage == .started else { return false }
+    entry.seat.stage = .leaving
+    strikeOff(entry)
+    return true
+  }
+
+  /// Holds back every uncancelled operation until ``endSweep()``, and returns the roster.
+  ///
+  /// Slots are taken back too, since a `cancel()` override may wait for its own operation.
+  mutating func beginSweep() -> [Entry] {
+    sweepCount += 1
+    return reconsiderAll()
+  }
+
+  mutating func endSweep() {
+    sweepCount -= 1
+    _ = reconsiderAll()
+  }
+
+  /// Ends an event by giving out free slots. Until then, all that it made ready is only ranked.
+  ///
+  /// - Returns: The badge of a worker that the caller must send, if one is needed.
+  @inline(__always)
+  mutating func conclude() -> Crew.Badge? {
+    if let limit, !isSuspended {
+      while slotsInUse < limit, let entry = ready.first {
+        ready.remove(entry)
+        slotted.append(entry)
+        entry.seat.stage = .slotted
+        slotsInUse += 1
+      }
+    }
+    return requestWorkerIfNeeded()
+  }
+
+  /// Hands ``nextToStart`` to a worker.
+  @inline(__always)
+  mutating func start(_ entry: Entry) {
+    if entry.seat.stage == .slotted {
+      slotted.remove(entry)
+    } else {
+      ready.remove(entry)
+      slotsInUse += 1
+    }
+    entry.seat.stage = .started
+    if entry.seat.isBarrier { isBarrierRunning = true }
+  }
+
+  /// Under an explicit limit slots are given out ahead of workers. With no limit the backlog stays
+  /// in `ready` until a worker comes, so that priority and suspension still apply to it.
+  @inline(__always)
+  var nextToStart: Entry? {
+    if isBarrierRunning { return nil }
+    return slotted.first ?? (limit == nil && !isSuspended ? ready.first : nil)
+  }
+
+  // MARK: Moving between stages
+
+  /// Moves an operation that has not started to the stage that the facts now call for.
+  @inline(__always)
+  private mutating func reconsider(_ entry: Entry) {
+    let current = entry.seat.stage
+    guard current == .waiting || current == .vetoed || current == .ready || current == .slotted
+    else { return }
+    let proper = properStage(of: entry)
+    if proper == current || proper == .ready && current == .slotted { return }
+
+    withdraw(entry)
+    entry.seat.stage = proper
+    if proper == .ready { ready.insert(entry) }
+    if proper == .vetoed { vetoed.append(entry) }
+  }
+
+  @inline(__always)
+  private func properStage(of entry: Entry) -> Seat.Stage {
+    switch entry.seat.readiness.verdict {
+    case .blocked: return .waiting
+    case .vetoed: return .vetoed
+    case .ready:
+      if entry.seat.readiness.isCancelled { return .ready }
+      if entry.seat.isBehindBarrier || sweepCount > 0 { return .waiting }
+      // A barrier needs no edges: all that came before it has finished once it is the oldest.
+      return entry.seat.isBarrier && roster.first != entry ? .waiting : .ready
+    }
+  }
+
+  @inline(__always)
+  private mutating func withdraw(_ entry: Entry) {
+    switch entry.seat.stage {
+    case .vetoed: vetoed.remove(entry)
+    case .ready: ready.remove(entry)
+    case .slotted:
+      slotted.remove(entry)
+      slotsInUse -= 1
+    case .arriving, .waiting, .started, .leaving, .gone: break
+    }
+  }
+
+  private mutating func reconsiderAll() -> [Entry] {
+    let entries = roster.entries
+    for entry in entries { reconsider(entry) }
+    return entries
+  }
+
+  @inline(__always)
+  private mutating func nextRank(at level: Int) -> Rank {
+    lastTicket &+= 1
+    return Rank(level: level, ticket: lastTicket)
+  }
+
+  // MARK: Barriers
+
+  @inline(__always)
+  private mutating func strikeOff(_ entry: Entry) {
+    if entry.seat.isBarrier { lift(entry) }
+    roster.remove(entry)
+    if barrierCount > 0, let oldest = roster.first, oldest.seat.isBarrier { reconsider(oldest) }
+  }
+
+  /// Frees what stands between the first barrier and the second. Each operation is passed once.
+  private mutating func lift(_ barrier: Entry) {
+    barrierCount -= 1
+    guard !barrier.seat.isBehindBarrier else { return }
+    var freed: [Entry] = []
+    roster.walk(after: barrier) {
+      freed.append($0)
+      return !$0.seat.isBarrier
+    }
+    for entry in freed {
+      entry.seat.isBehindBarrier = false
+      reconsider(entry)
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import Synchronization
+
+/// A one-byte lock for short sections that never run user code.
+///
+/// One byte lets every operation carry its own locks. A thread that finds the lock taken stays
+/// away for a moment instead of queueing for it. The holder then makes many passes with the data
+/// in its own cache, where a fair hand-over would move that data between cores on every pass.
+/// Waiters wake by themselves, so unlocking is a plain store.
+package struct Lock: ~Copyable, Sendable {
+  private let isHeld = Atomic<Bool>(false)
+
+  package init() {}
+
+  @inline(__always)
+  package func lock() {
+    if isHeld.exchange(true, ordering: .acquiring) { lockSlowly() }
+  }
+
+  @inline(__always)
+  package func unlock() {
+    isHeld.store(false, ordering: .releasing)
+  }
+
+  @inline(__always)
+  package func withLock<Result>(_ body: () -> Result) -> Result {
+    lock()
+    defer { unlock() }
+    return body()
+  }
+
+  @inline(never)
+  private func lockSlowly() {
+    Pause.spin(for: .microseconds(2))
+    var nap = Nanoseconds.microseconds(20)
+    // Failing for this long means that the holder is off its core, and may need ours.
+    while !Pause.spin(upTo: .microseconds(4), until: { tryLock() }) {
+      Pause.nap(for: nap)
+      nap = min(nap * 2, .milliseconds(1))
+    }
+  }
+
+  private func tryLock() -> Bool {
+    !isHeld.load(ordering: .relaxed) && !isHeld.exchange(true, ordering: .acquiring)
+  }
+}

@@ -1,0 +1,38 @@
+import Foundation
+
+/// What MiniOps knows about one thread. Only that thread touches it.
+final class ThreadState {
+  /// The operation that a worker is starting on this thread, and its queue.
+  ///
+  /// The worker holds both strongly for as long as they are set here.
+  @exclusivity(unchecked) var running:
+    (operation: Unmanaged<Operation>, queue: Unmanaged<OperationQueue>)?
+
+  /// The lane that this thread is serving, if any.
+  @exclusivity(unchecked) var lane: Lane?
+
+  /// The edges that the outermost `Operation.deinit` on this thread has yet to free.
+  @exclusivity(unchecked) var doomedEdges = EdgeList<TowardDependencies>()
+  @exclusivity(unchecked) var isFreeingEdges = false
+
+  private(set) lazy var kernelID: Int32 = Platform.currentThreadID()
+
+  /// The key's value is a retained `ThreadState`, released when the thread ends.
+  private static let key: pthread_key_t = {
+    var key = pthread_key_t()
+    let status = pthread_key_create(&key) { (pointer: UnsafeMutableRawPointer?) in
+      if let pointer { Unmanaged<AnyObject>.fromOpaque(pointer).release() }
+    }
+    if status != 0 { fatalError("MiniOps: the process has no thread-local key left.") }
+    return key
+  }()
+
+  static var current: ThreadState {
+    if let pointer = pthread_getspecific(key) {
+      return Unmanaged<ThreadState>.fromOpaque(pointer).takeUnretainedValue()
+    }
+    let state = ThreadState()
+    pthread_setspecific(key, Unmanaged.passRetained(state).toOpaque())
+    return state
+  }
+}
