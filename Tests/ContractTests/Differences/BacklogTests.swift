@@ -1,0 +1,51 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite(.blocking) struct BacklogTests {
+  @Test(arguments: [-1, 1000])
+  func backlogLeavesRoomOnTheUnderlyingQueue(limit: Int) throws {
+    let underlying = DispatchQueue(label: "underlying")
+    try expectOtherWorkToOvertakeABacklog(in: .make(limit: limit, on: underlying), on: underlying)
+  }
+
+  /// Any step that scanned the backlog would make this hundreds of millions of visits, and overrun
+  /// the deadline.
+  @Test func noStepScansTheBacklog() throws {
+    let (queue, hub, sink) = (OperationQueue.make(limit: 1), Operation(), Operation())
+    let backlog = (0..<20_000).map { _ in Operation() }
+    let miscounts = try withDeadline {
+      var miscounts = 0
+      for (index, operation) in backlog.enumerated() {
+        operation.addDependency(hub)
+        sink.addDependency(operation)
+        queue.addOperation(operation)
+        if index.isMultiple(of: 2) { queue.addBarrierBlock {} }
+        if queue.operationCount != index + 1 { miscounts += 1 }
+      }
+      for (index, operation) in backlog.enumerated().shuffled() {
+        sink.removeDependency(operation)
+        operation.queuePriority = .high
+        index.isMultiple(of: 3) ? operation.cancel() : operation.removeDependency(hub)
+      }
+      queue.waitUntilAllOperationsAreFinished()
+      return miscounts
+    }
+    #expect(miscounts == 0 && sink.isReady && backlog.allSatisfy(\.isFinished))
+  }
+
+  @Test(arguments: [-1, 8])
+  func progressCountsFromAnyNumberOfThreads(limit: Int) throws {
+    let queue = OperationQueue.make(limit: limit)
+    queue.progress.totalUnitCount = 1000
+    for _ in 0..<1000 {
+      queue.addOperation {
+        let own = Progress(totalUnitCount: 2)
+        own.completedUnitCount = 1
+        sched_yield()
+      }
+    }
+    try queue.drain()
+    #expect(queue.progress.completedUnitCount == 1000 && queue.progress.fractionCompleted == 1)
+  }
+}

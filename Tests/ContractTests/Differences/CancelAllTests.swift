@@ -1,0 +1,165 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite(.blocking) struct CancelAllTests {
+  /// Runs a closure after `super.cancel()`.
+  final class Reacting: Operation, @unchecked Sendable {
+    private let reaction: @Sendable (Operation) -> Void
+
+    init(_ reaction: @escaping @Sendable (Operation) -> Void) { self.reaction = reaction }
+
+    override func cancel() {
+      super.cancel()
+      reaction(self)
+    }
+  }
+
+  let log = EventLog()
+
+  @Test(arguments: [-1, 1])
+  func noLaterStepRunsBecauseAnEarlierOneWasCancelledFirst(limit: Int) throws {
+    let queue = OperationQueue.make(limit: limit)
+    let first = Reacting {
+      $0.waitUntilFinished()
+      log.recordWhetherQuiet()
+    }
+    first.addDependency(Operation())
+    queue.add(first, log.operation("second", after: [first]))
+    try withDeadline { queue.cancelAllOperations() }
+    try queue.drain()
+    #expect(log.events == ["quiet"])
+  }
+
+  @Test func slotFreedDuringTheSweepGoesToNothingUncancelled() throws {
+    final class FinishesWhenCancelled: HeldOperation, @unchecked Sendable {
+      override func cancel() { finish() }
+    }
+    let (queue, occupant) = (OperationQueue.make(limit: 1), FinishesWhenCancelled())
+    let pause = Reacting { _ in log.recordWhetherQuiet() }
+    queue.add(occupant, pause, log.operation("last"))
+    try occupant.started.wait()
+    try withDeadline { queue.cancelAllOperations() }
+    try queue.drain()
+    #expect(log.events == ["quiet"])
+  }
+
+  @Test func operationWithASlotDoesNotStartUncancelledDuringTheSweep() throws {
+    let (stalled, key) = (StalledQueue(), Operation())
+    let first = Reacting {
+      stalled.release.open()
+      $0.waitUntilFinished()
+    }
+    first.addDependency(key)
+    stalled.queue.add(first, log.operation("had the slot"))
+    try withDeadline { stalled.queue.cancelAllOperations() }
+    try stalled.queue.drain()
+    #expect(log.events.isEmpty)
+  }
+
+  @Test(arguments: [-1, 1])
+  func everyCancelOverrideMayWaitForItsOwnOperation(limit: Int) throws {
+    let (queue, key) = (OperationQueue.make(limit: limit), Operation())
+    for index in 0..<5 {
+      let operation = Reacting {
+        $0.waitUntilFinished()
+        log.record("\(index)")
+      }
+      operation.addDependency(key)
+      queue.add(operation)
+      queue.addBarrierBlock { log.record("barrier") }
+    }
+    try withDeadline { queue.cancelAllOperations() }
+    #expect(log.events == ["0", "1", "2", "3", "4"] && queue.operationCount == 0)
+  }
+
+  @Test func cancelOverrideMayWaitForItsRunningMain() throws {
+    final class Stoppable: Operation, @unchecked Sendable {
+      let (started, stop) = (Gate(), Gate())
+      override func main() {
+        started.open()
+        stop.pass()
+      }
+      override func cancel() {
+        super.cancel()
+        stop.open()
+        waitUntilFinished()
+      }
+    }
+    let (queue, running) = (OperationQueue.make(limit: 1), Stoppable())
+    queue.add(running, Stoppable(), log.operation("last"))
+    try running.started.wait()
+    try withDeadline { queue.cancelAllOperations() }
+    #expect(running.isFinished)
+    try queue.drain()
+    #expect(log.events.isEmpty)
+  }
+
+  @Test func workAddedDuringTheSweepRunsAfterIt() throws {
+    let queue = OperationQueue()
+    let operation = Reacting { _ in
+      queue.add(log.operation("cleanup"))
+      log.recordWhetherQuiet()
+    }
+    operation.addDependency(Operation())
+    queue.add(operation)
+    try withDeadline { queue.cancelAllOperations() }
+    try queue.drain()
+    #expect(log.events == ["quiet", "cleanup"])
+  }
+
+  @Test func nestedSweepDoesNotEndTheOuterOne() throws {
+    let (queue, calls) = (OperationQueue(), Locked(0))
+    let operation = Reacting { _ in
+      guard calls.increment() == 1 else { return }
+      queue.cancelAllOperations()
+      queue.add(log.operation("cleanup"))
+      log.recordWhetherQuiet()
+    }
+    operation.addDependency(Operation())
+    queue.add(operation)
+    try withDeadline { queue.cancelAllOperations() }
+    try queue.drain()
+    #expect(log.events == ["quiet", "cleanup"])
+  }
+
+  @Test func sweepLeavesSuspensionAsTheUserSetIt() throws {
+    let (queue, seen) = (OperationQueue(), Locked<Bool?>(nil))
+    let operation = Reacting { _ in
+      seen.value = queue.isSuspended
+      queue.isSuspended = true
+    }
+    operation.addDependency(Operation())
+    queue.add(operation)
+    try withDeadline { queue.cancelAllOperations() }
+    #expect(seen.value == false && queue.isSuspended)
+    try queue.resumeAndDrain()
+  }
+
+  @Test func barriersThatHaveNotStartedAreDropped() throws {
+    let (queue, release) = (OperationQueue(), Gate())
+    queue.addBarrierBlock {
+      log.record("running")
+      release.pass()
+    }
+    queue.addBarrierBlock { log.record("dropped") }
+    try log.wait(for: "running")
+    queue.cancelAllOperations()
+    queue.add(log.operation("later"))
+    #expect(log.stays(["running"]))
+    release.open()
+    try queue.drain()
+    #expect(log.events == ["running", "later"])
+  }
+
+  @Test func droppingTheOnlyBarrierWakesWaiters() throws {
+    let queue = OperationQueue.make(suspended: true)
+    queue.addBarrierBlock { log.record("dropped") }
+    let waiter = Background { queue.waitUntilAllOperationsAreFinished() }
+    #expect(waiter.staysBlocked())
+    queue.cancelAllOperations()
+    try waiter.join()
+    try queue.resumeAndDrain()
+    #expect(log.events.isEmpty)
+  }
+}

@@ -1,0 +1,98 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite(.blocking) struct LifecycleTests {
+  @Test(arguments: [false, true])
+  func baseStartAsksTheOverridableIsCancelled(inAQueue: Bool) throws {
+    final class Expired: BlockOperation, @unchecked Sendable {
+      override var isCancelled: Bool { true }
+    }
+    let ran = Gate()
+    let operation = Expired { ran.open() }
+    if inAQueue { try runSerially { $0.add(operation) } } else { operation.start() }
+    #expect(operation.isFinished && !ran.isOpen)
+  }
+
+  @Test func overrideThatDeniesCancellationRunsMain() {
+    final class Unstoppable: BlockOperation, @unchecked Sendable {
+      override var isCancelled: Bool { false }
+    }
+    let ran = Gate()
+    let operation = Unstoppable { ran.open() }
+    operation.cancel()
+    operation.start()
+    #expect(operation.isFinished && ran.isOpen)
+  }
+
+  @Test func completionBlockIsNilOnceItBegins() throws {
+    let (operation, log) = (Operation(), EventLog())
+    operation.completionBlock = { log.record("nil: \(operation.completionBlock == nil)") }
+    operation.start()
+    try log.wait(for: "nil: true")
+  }
+
+  @Test func completionThatCapturesItsOperationDoesNotLeak() throws {
+    func run() -> Weak<Operation> {
+      let operation = Operation()
+      operation.completionBlock = { _ = operation }
+      OperationQueue().add(operation)
+      return Weak(operation)
+    }
+    try run().waitUntilFreed()
+  }
+
+  enum Wait: CaseIterable { case forAll, forBatch, forOperation }
+
+  @Test(arguments: Wait.allCases, [-1, 1])
+  func operationsHaveLeftTheQueueWhenAWaitReturns(wait: Wait, limit: Int) throws {
+    let (queue, underlying) = (OperationQueue.make(limit: limit), DispatchQueue(label: "other"))
+    let stragglers = try withDeadline {
+      (0..<200).count { round in
+        let operation = Operation()
+        queue.addOperations([operation], waitUntilFinished: wait == .forBatch)
+        if wait == .forAll { queue.waitUntilAllOperationsAreFinished() }
+        if wait == .forOperation { operation.waitUntilFinished() }
+        guard queue.operationCount == 0, queue.operations.isEmpty else { return true }
+        queue.underlyingQueue = round.isMultiple(of: 2) ? underlying : nil
+        return false
+      }
+    }
+    #expect(stragglers == 0)
+  }
+
+  @Test func waitEnteredAfterIsFinishedTurnsTrueAlsoFindsTheOperationGone() throws {
+    let queue = OperationQueue()
+    let stragglers = try withDeadline {
+      (0..<200).count { _ in
+        let operation = Operation()
+        queue.add(operation)
+        let patience = ContinuousClock.now + .microseconds(200)
+        while !operation.isFinished, ContinuousClock.now < patience {}
+        operation.waitUntilFinished()
+        return queue.operationCount != 0
+      }
+    }
+    #expect(stragglers == 0)
+  }
+
+  @Test(arguments: [Wait.forAll, .forBatch])
+  func queueWaitsOutlastAGetterThatTurnsTrueBeforeItsNotification(wait: Wait) throws {
+    let underlying = DispatchQueue(label: "underlying")
+    let (queue, first, second) = (
+      OperationQueue.make(on: underlying), HeldOperation(), HeldOperation()
+    )
+    let waiter = Background {
+      queue.addOperations([first, second], waitUntilFinished: wait == .forBatch)
+      if wait == .forAll { queue.waitUntilAllOperationsAreFinished() }
+      return queue.operationCount
+    }
+    for operation in [first, second] { try operation.started.wait() }
+    underlying.sync {}
+    second.reportsFinished.value = true
+    first.finish()
+    #expect(waiter.staysBlocked())
+    second.finish()
+    #expect(try waiter.join() == 0)
+  }
+}

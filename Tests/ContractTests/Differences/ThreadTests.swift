@@ -1,0 +1,152 @@
+import Foundation
+import TestSupport
+import Testing
+
+/// Each test has a process of its own, because all queues share the threads.
+@Suite(.serialized) struct ThreadTests {
+  @Test(arguments: [32, -1])
+  func threadsAreAddedPromptlyWhenOperationsBlock(limit: Int) async {
+    await #expect(processExitsWith: .success) { [limit = limit as Int] in
+      try await onOwnThread {
+        let (queue, crowd) = (OperationQueue.make(limit: limit), BlockedCrowd())
+        crowd.add(40, to: queue)
+        let expected = limit == -1 ? 40 : limit
+        // One more thread a second would need twice as long.
+        try crowd.running.wait(within: 15) { $0 >= expected }
+        #expect(crowd.running.stays(expected))
+        crowd.release.open()
+        try queue.drain()
+      }
+    }
+  }
+
+  @Test(arguments: [1, 26])
+  func blockedWorkStopsAtTwoHundredThreadsAndLeavesDispatchSome(queueCount: Int) async {
+    await #expect(processExitsWith: .success) { [queueCount = queueCount as Int] in
+      try await onOwnThread {
+        let queues = (0..<queueCount).map { OperationQueue.make(limit: $0 % 2 == 0 ? -1 : 10) }
+        let crowd = BlockedCrowd()
+        for queue in queues { crowd.add(260 / queueCount, to: queue) }
+        try crowd.running.wait(within: 2 * Patience.long) { $0 >= 200 }
+        #expect(!crowd.running.satisfies(within: 0.2) { $0 > 200 })
+        for other in [DispatchQueue(label: "other"), .global()] {
+          let ran = Gate()
+          other.async { ran.open() }
+          try ran.wait()
+        }
+        crowd.release.open()
+        for queue in queues { try queue.drain() }
+        #expect(crowd.running.value == 260)
+      }
+    }
+  }
+
+  @Test func blockedQueueDoesNotHoldUpAnother() async {
+    await #expect(processExitsWith: .success) {
+      try await onOwnThread {
+        let (blocked, crowd, depth) = (OperationQueue(), BlockedCrowd(), Locked(0))
+        crowd.add(20, to: blocked)
+        try crowd.running.wait { $0 == 20 }
+        @Sendable func nest(_ levels: Int) {
+          guard levels > 0 else { return }
+          depth.increment()
+          let inner = BlockOperation { nest(levels - 1) }
+          OperationQueue.make(limit: 1).addOperations([inner], waitUntilFinished: true)
+        }
+        try Background { nest(30) }.join(within: 15)
+        #expect(depth.value == 30)
+        crowd.release.open()
+        try blocked.drain()
+      }
+    }
+  }
+
+  @Test(arguments: [(1, -1), (1, 64), (2000, 1), (2000, -1)])
+  func computingUsesAtMostTwoThreadsACore(queueCount: Int, limit: Int) async {
+    await #expect(processExitsWith: .success) {
+      [queueCount = queueCount as Int, limit = limit as Int] in
+      try await onOwnThread {
+        let queues = (0..<queueCount).map { _ in OperationQueue.make(limit: limit) }
+        let gauge = Gauge()
+        for index in 0..<2000 {
+          // The long bodies would pass for blocked if only their duration were looked at.
+          let duration: Duration = index < 16 ? .milliseconds(20) : .microseconds(20)
+          queues[index % queueCount].addOperation { gauge.measure { compute(for: duration) } }
+        }
+        for queue in queues { try queue.drain() }
+        #expect((1...2 * ProcessInfo.processInfo.activeProcessorCount).contains(gauge.peak))
+      }
+    }
+  }
+
+  #if os(Linux)
+
+    @Test func idleQueuesHoldNoThreadAndNoTimer() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (queues, crowd) = ((0..<300).map { _ in OperationQueue() }, BlockedCrowd())
+          let threadsBefore = try ProcessProbe.threadCount
+          // Blocked work sets going whatever watches for it.
+          crowd.add(8, to: queues[0])
+          try crowd.running.wait { $0 == 8 }
+          crowd.release.open()
+          try withDeadline {
+            for queue in queues { queue.addOperations([Operation()], waitUntilFinished: true) }
+          }
+          // Dispatch keeps spare threads for a few seconds, and sanitizers have timers of their own.
+          #expect(try ProcessProbe.threadCount < threadsBefore + 100)
+          try eventually {
+            let (sleeps, time) = (ProcessProbe.sleepCount, ProcessProbe.processorTime)
+            Thread.sleep(forTimeInterval: 0.25)
+            return ProcessProbe.sleepCount - sleeps < 10 && ProcessProbe.processorTime - time < 0.02
+          }
+          #expect(queues.allSatisfy { $0.operationCount == 0 })
+        }
+      }
+    }
+
+    @Test(arguments: [-1, 1])
+    func operationRunsAtItsOwnQualityOfServiceElseAtTheQueues(limit: Int) async {
+      await #expect(processExitsWith: .success) { [limit = limit as Int] in
+        try await onOwnThread {
+          let (background, utility) = (try niceness(at: .background), try niceness(at: .utility))
+          let queue = OperationQueue.make(limit: limit, suspended: true)
+          queue.qualityOfService = .utility
+          let seen = Locked<[String: Int32]>([:])
+          @Sendable func note(_ name: String) { seen.update { $0[name] = ProcessProbe.niceness } }
+          let own = BlockOperation { note("own") }
+          own.qualityOfService = .background
+          queue.add(BlockOperation { note("inherited") }, own)
+          queue.addOperation { note("closure") }
+          try queue.resumeAndDrain()
+          #expect(seen.value == ["own": background, "inherited": utility, "closure": utility])
+        }
+      }
+    }
+  #endif
+}
+
+/// Operations that count themselves in and then sleep until released.
+private struct BlockedCrowd {
+  let running = Locked(0)
+  let release = Gate()
+
+  func add(_ count: Int, to queue: OperationQueue) {
+    for _ in 0..<count {
+      queue.addOperation {
+        running.increment()
+        release.pass()
+      }
+    }
+  }
+}
+
+#if os(Linux)
+  /// The nice value that Dispatch gives work of this quality.
+  private func niceness(at quality: DispatchQoS) throws -> Int32 {
+    let result = Locked<Int32?>(nil)
+    DispatchQueue(label: "reference", qos: quality).async { result.value = ProcessProbe.niceness }
+    try result.wait { $0 != nil }
+    return try #require(result.value)
+  }
+#endif

@@ -1,0 +1,52 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite(.blocking) struct ProgressTests {
+  let queue = OperationQueue.make(limit: 1)
+
+  @Test func eachOperationAddsOneUnit() throws {
+    let seen = Locked<[Int64]>([])
+    queue.progress.totalUnitCount = 4
+    for _ in 0..<4 {
+      queue.addOperation { seen.update { $0.append(queue.progress.completedUnitCount) } }
+    }
+    try queue.drain()
+    #expect(seen.value == [0, 1, 2, 3])
+    #expect(queue.progress.completedUnitCount == 4 && queue.progress.isFinished)
+  }
+
+  @Test func nothingIsCountedUntilTheTotalIsSet() throws {
+    let progress = queue.progress
+    try queue.runWhatIsReady()
+    #expect(progress.completedUnitCount == 0)
+    progress.totalUnitCount = 2
+    try queue.runWhatIsReady()
+    #expect(progress.completedUnitCount == 1)
+  }
+
+  @Test func operationsWhoseMainTheBaseStartDoesNotRunAddNothing() throws {
+    queue.progress.totalUnitCount = 3
+    let cancelled = Operation()
+    cancelled.cancel()
+    queue.add(cancelled)
+    try HeldOperation.executing(in: queue).finish()
+    queue.add(TracedOperation())
+    try queue.drain()
+    #expect(queue.progress.completedUnitCount == 1)
+  }
+
+  @Test func progressMadeInsideMainAddsItsFractionsOnASerialQueue() throws {
+    let seen = Locked<[Double]>([])
+    queue.progress.totalUnitCount = 2
+    queue.addOperation {
+      let child = Progress(totalUnitCount: 4)
+      for units: Int64 in [2, 4] {
+        child.completedUnitCount = units
+        seen.update { $0.append(queue.progress.fractionCompleted) }
+      }
+    }
+    try queue.drain()
+    #expect(seen.value == [0.25, 0.5] && queue.progress.completedUnitCount == 1)
+  }
+}

@@ -1,0 +1,65 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite(.blocking) struct UnderlyingQueueTests {
+  let log = EventLog()
+  let underlying = DispatchQueue(label: "underlying")
+
+  @Test(arguments: [-1, 1, 3], [false, true])
+  func everyOperationStartsOnIt(limit: Int, isConcurrent: Bool) throws {
+    let marked = MarkedQueue(attributes: isConcurrent ? .concurrent : [])
+    let queue = OperationQueue.make(limit: limit, on: marked.queue)
+    let work: @Sendable () -> Void = { log.record(marked.isCurrent ? "on it" : "elsewhere") }
+    let (source, dependent) = (Operation(), BlockOperation(block: work))
+    let urgent = BlockOperation(block: work)
+    urgent.qualityOfService = .userInitiated
+    dependent.addDependency(source)
+    queue.add(dependent, urgent)
+    queue.addOperation(work)
+    OperationQueue().add(source)
+    try queue.drain()
+    #expect(log.events == ["on it", "on it", "on it"])
+  }
+
+  @Test func serialUnderlyingQueueSerialisesWhateverTheLimit() throws {
+    let queue = OperationQueue.make(limit: 4, on: underlying)
+    for index in 0..<50 { queue.add(log.operation("\(index)")) }
+    try queue.drain()
+    #expect(log.events == (0..<50).map(String.init))
+  }
+
+  @Test func concurrentUnderlyingQueueRunsOperationsSideBySide() throws {
+    let concurrent = DispatchQueue(label: "concurrent", attributes: .concurrent)
+    let (queue, blocked) = (OperationQueue.make(on: concurrent), BlockedOperation())
+    queue.add(blocked, BlockOperation { blocked.release.open() })
+    try blocked.release.wait()
+    try queue.drain()
+  }
+
+  @Test func serialBacklogLeavesRoomForOtherWork() throws {
+    try expectOtherWorkToOvertakeABacklog(in: .make(limit: 1, on: underlying), on: underlying)
+  }
+
+  @Test func suspendingAffectsOnlyThisOperationQueue() throws {
+    let suspended = OperationQueue.make(suspended: true, on: underlying)
+    let sibling = OperationQueue.make(on: underlying)
+    suspended.add(log.operation("suspended"))
+    sibling.add(log.operation("sibling"))
+    underlying.async { log.record("direct") }
+    try log.wait(for: "sibling", "direct")
+    #expect(log.events.count == 2)
+    try suspended.resumeAndDrain()
+    #expect(log.events.last == "suspended")
+  }
+
+  @Test func emptiedQueueMayMoveToAnotherUnderlyingQueueAndBack() throws {
+    let (queue, marked) = (OperationQueue.make(limit: 1), MarkedQueue())
+    for target in [underlying, marked.queue, nil] {
+      queue.underlyingQueue = target
+      queue.addOperation { log.record("\(marked.isCurrent)") }
+      try eventually { queue.operationCount == 0 }
+    }
+    #expect(log.events == ["false", "true", "false"])
+  }
+}

@@ -1,0 +1,88 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite(.blocking) struct WaitingTests {
+  @Test func everyWaiterWakesWhenTheOperationFinishes() throws {
+    let parked = try ParkedOperation()
+    let (queue, operation) = (parked.queue, parked.operation)
+    let waiters = (0..<6).map { index in
+      Background {
+        index < 3 ? operation.waitUntilFinished() : queue.waitUntilAllOperationsAreFinished()
+        return operation.isFinished
+      }
+    }
+    #expect(waiters[0].staysBlocked() && waiters[5].staysBlocked())
+    operation.finish()
+    for waiter in waiters { #expect(try waiter.join()) }
+  }
+
+  @Test func waitMayBeginBeforeTheOperationIsInAnyQueue() throws {
+    let operation = Operation()
+    let waiter = Background { operation.waitUntilFinished() }
+    #expect(waiter.staysBlocked())
+    operation.start()
+    try waiter.join()
+  }
+
+  @Test func waitReturnsIfTheGetterIsAlreadyTrue() throws {
+    let parked = try ParkedOperation()
+    parked.operation.reportsFinished.value = true
+    try parked.operation.join()
+    #expect(parked.queue.operationCount == 1)
+    parked.operation.finish()
+  }
+
+  @Test func waitsOnNothingReturnEvenWhileSuspended() throws {
+    let queue = OperationQueue.make(suspended: true)
+    try queue.drain()
+    try withDeadline { queue.addOperations([], waitUntilFinished: true) }
+    #expect(queue.operationCount == 0)
+  }
+
+  @Test func waitForAllIncludesWorkAddedMeanwhile() throws {
+    let (queue, first, second) = (OperationQueue(), HeldOperation(), HeldOperation())
+    queue.add(first)
+    try first.started.wait()
+    let waiter = Background { queue.waitUntilAllOperationsAreFinished() }
+    #expect(waiter.staysBlocked())
+    queue.add(second)
+    try second.started.wait()
+    first.finish()
+    #expect(waiter.staysBlocked())
+    second.finish()
+    try waiter.join()
+  }
+
+  @Test func waitForAllOutlastsASuspension() throws {
+    let queue = OperationQueue.make(suspended: true)
+    queue.add(Operation())
+    let waiter = Background { queue.waitUntilAllOperationsAreFinished() }
+    #expect(waiter.staysBlocked())
+    queue.isSuspended = false
+    try waiter.join()
+  }
+
+  @Test func batchWaitCoversItsOwnOperationsAndNoOthers() throws {
+    let queue = OperationQueue()
+    let stranger = try HeldOperation.executing(in: queue)
+    let (slow, quick) = (HeldOperation(), Operation())
+    let waiter = Background { queue.addOperations([slow, quick], waitUntilFinished: true) }
+    try slow.started.wait()
+    try quick.join()
+    #expect(waiter.staysBlocked())
+    slow.finish()
+    try waiter.join()
+    stranger.finish()
+  }
+
+  @Test func operationMayWaitForWorkThatItAdds() throws {
+    let (queue, log) = (OperationQueue.make(limit: 2), EventLog())
+    queue.addOperation {
+      queue.addOperations([log.operation("inner")], waitUntilFinished: true)
+      log.record("outer")
+    }
+    try queue.drain()
+    #expect(log.events == ["inner", "outer"])
+  }
+}

@@ -1,0 +1,78 @@
+import Foundation
+import Testing
+
+/// Runs each test on a thread of its own, under a deadline. See `onOwnThread(_:)`.
+public struct BlockingTrait: SuiteTrait, TestTrait, TestScoping {
+  /// A suite hands the trait down to each of its tests.
+  public var isRecursive: Bool { true }
+
+  /// Moves one test case to its own thread.
+  public func provideScope(
+    for test: Test, testCase: Test.Case?, performing function: @Sendable () async throws -> Void
+  ) async throws {
+    try await runOnOwnThread(named: "\(test.name) at \(test.sourceLocation)", function)
+  }
+}
+
+extension Trait where Self == BlockingTrait {
+  /// Lets a synchronous test, or every test of a suite, block without stalling Swift's thread pool.
+  public static var blocking: Self { Self() }
+}
+
+/// Runs a blocking `body` on a thread of its own, as the body of an exit test must.
+///
+/// It is still part of the calling task, so a failed expectation is charged to the right test.
+/// A timed wait fails only its own test. A body that hangs anywhere else cannot be unwound, so
+/// the process then ends with a message that names it.
+public func onOwnThread(
+  sourceLocation: SourceLocation = #_sourceLocation, _ body: @Sendable () throws -> Void
+) async throws {
+  try await runOnOwnThread(named: "The test at \(sourceLocation)") { try body() }
+}
+
+/// Serial, because such a queue gets a thread even when Dispatch's global pool is blocked.
+private let watchdog = DispatchQueue(label: "TestSupport.watchdog")
+
+private func runOnOwnThread(
+  named name: String, _ body: @Sendable () async throws -> Void
+) async throws {
+  let returned = Gate()
+  watchdog.asyncAfter(deadline: .now() + 5 * Patience.long) {
+    if !returned.isOpen { fatalError("\(name) hangs") }
+  }
+  let executor = ThreadExecutor()
+  defer {
+    returned.open()
+    executor.stop()
+  }
+  try await withTaskExecutorPreference(executor) { try await body() }
+}
+
+/// One thread that runs a task's jobs. A Dispatch queue would use up threads that the code under
+/// test needs.
+private final class ThreadExecutor: TaskExecutor {
+  private let inbox = Locked<(jobs: [UnownedJob], isStopped: Bool)>(([], false))
+
+  init() {
+    Thread.detachNewThread { self.runJobs() }
+  }
+
+  func enqueue(_ job: consuming ExecutorJob) {
+    let job = UnownedJob(job)
+    inbox.update { $0.jobs.append(job) }
+  }
+
+  func stop() { inbox.update { $0.isStopped = true } }
+
+  private func runJobs() {
+    while true {
+      guard inbox.satisfies(within: Patience.long, { $0.isStopped || !$0.jobs.isEmpty }) else {
+        continue
+      }
+      guard let job = inbox.update({ $0.jobs.isEmpty ? nil : $0.jobs.removeFirst() }) else {
+        return
+      }
+      job.runSynchronously(on: asUnownedTaskExecutor())
+    }
+  }
+}

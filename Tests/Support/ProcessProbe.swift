@@ -1,0 +1,37 @@
+#if os(Linux)
+  import Foundation
+
+  /// What the kernel says about this process. Counts mean little outside an exit test, because
+  /// parallel tests share the process.
+  public enum ProcessProbe {
+    /// The threads that exist now.
+    public static var threadCount: Int {
+      get throws { try FileManager.default.contentsOfDirectory(atPath: "/proc/self/task").count }
+    }
+
+    /// The cores that the process may run on, which is fewer than the machine's when it is pinned.
+    public static var usableCores: Int {
+      let status = (try? String(contentsOfFile: "/proc/self/status", encoding: .utf8)) ?? ""
+      let mask = status.split(separator: "\n").first { $0.hasPrefix("Cpus_allowed:") }?
+        .split(separator: ":").last
+      let allowed = (mask ?? "1").compactMap(\.hexDigitValue).reduce(0) { $0 + $1.nonzeroBitCount }
+      return min(allowed, ProcessInfo.processInfo.activeProcessorCount)
+    }
+
+    /// How often any thread has gone to sleep so far.
+    public static var sleepCount: Int {
+      var usage = rusage()
+      getrusage(RUSAGE_SELF.rawValue, &usage)
+      return usage.ru_nvcsw
+    }
+
+    /// The processor time that all threads have used so far, in seconds.
+    public static var processorTime: TimeInterval { Double(clock()) / 1_000_000 }
+
+    /// Whether the process runs under Thread Sanitizer.
+    public static var hasThreadSanitizer: Bool { dlsym(nil, "__tsan_init") != nil }
+
+    /// The calling thread's nice value, which is how Dispatch applies a quality of service here.
+    public static var niceness: Int32 { getpriority(Int32(PRIO_PROCESS.rawValue), 0) }
+  }
+#endif
