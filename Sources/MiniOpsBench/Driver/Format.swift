@@ -1,0 +1,158 @@
+import BenchKit
+import Foundation
+
+package enum Format: String, CaseIterable, Sendable {
+  case table, markdown, csv, json
+}
+
+extension Report {
+  package func text(as format: Format) throws -> String {
+    let table = options.chartFolder == nil ? comparisonTable : scalingTable
+    return switch format {
+    case .table: [heading, table.plain, notes.joined(separator: "\n")].joined(separator: "\n\n")
+    case .markdown:
+      [heading, table.markdown, notes.map { "- " + $0 }.joined(separator: "\n")]
+        .joined(separator: "\n\n")
+    case .csv: csv
+    case .json: try json()
+    }
+  }
+
+  // MARK: For people
+
+  private var heading: String {
+    let counts = Set(rows.map(\.samples.count)).subtracting([0]).sorted()
+    guard let fewest = counts.first, let most = counts.last else { return machine.summary }
+    let range = fewest == most ? "\(most)" : "\(fewest) to \(most)"
+    return machine.summary + (most == 1 ? "; 1 sample" : "; median of \(range) samples")
+  }
+
+  private var comparisonTable: TextTable {
+    var table = TextTable(columns: [
+      .left("workload"), .right("size"), .left("rival"), .right("per op"), .right("±"),
+      .right("CPU per op"), .right("vs MiniOps"), .right("±"), .right("vs ideal"),
+    ])
+    func spread(_ estimate: Estimate?) -> String {
+      estimate?.spread.map { ($0 * 100).grouped + "%" } ?? ""
+    }
+    var previous = ""
+    for row in rows {
+      let workload = row.cell.workload
+      let name = workload.rawValue + (workload.metrics.count > 1 ? " " + row.metric.rawValue : "")
+      let lead = name == previous ? ["", ""] : [name, row.count.grouped]
+      previous = name
+      let value = row.value.map { "\($0.median.grouped) \(row.metric.unit)" } ?? row.outcome.status
+      let cpu = row.cpu.map { "\($0.median.grouped) ns" } ?? ""
+      let ratios = [
+        row.ratio?.median.times ?? "", spread(row.ratio), row.ratioToIdeal?.times ?? "",
+      ]
+      table.rows.append(lead + [row.cell.rival.title, value, spread(row.value), cpu] + ratios)
+    }
+    return table
+  }
+
+  private var scalingTable: TextTable {
+    let sizes = options.sizes(for: options.workloads[0]).map { TextTable.Column.right($0.grouped) }
+    var table = TextTable(
+      columns: [.left("workload"), .left("rival")] + sizes + [.right("1M vs 100k")])
+    for workload in options.workloads {
+      for (index, (rival, rows)) in series(of: workload).enumerated() {
+        let costs = rows.map { $0.value?.median.grouped ?? $0.outcome.status }
+        let growth = rows.last?.growth?.times ?? ""
+        table.rows.append([index == 0 ? workload.rawValue : "", rival.title] + costs + [growth])
+      }
+    }
+    return table
+  }
+
+  private var notes: [String] {
+    var notes: [String] = []
+    if let headline {
+      notes.append(
+        "Foundation takes \(headline.geometricMean.times) as long as MiniOps (lowest: "
+          + "\(headline.lowest.times)), as a geometric mean of the "
+          + "\(Workload.headline.count) workloads from closures to cancel-all.")
+    }
+    if options.chartFolder != nil {
+      notes.append("Figures are nanoseconds per operation at each size.")
+    } else {
+      notes.append(
+        "Less is better. CPU time counts all threads. ± is half the interquartile range.")
+    }
+    if options.chartFolder == nil, rows.contains(where: { $0.ratio != nil }) {
+      notes.append("vs MiniOps is the median of each round's ratio; under 1x, the rival wins.")
+    }
+    if let caveat = rows.caveat { notes.append("\(caveat) --list shows each rival's form.") }
+    if rows.contains(where: { $0.outcome == .timedOut }) {
+      notes.append("The time limit was \(String(format: "%g", options.timeLimit)) s a sample.")
+    }
+    return notes + problems { $0.outcome.detail != nil }
+  }
+
+  // MARK: For programs
+
+  /// A row as CSV and JSON have it.
+  private struct Record: Encodable {
+    let workload: String
+    let operations: Int
+    let rival: String
+    let metric: String
+    let unit: String
+    let status: String
+    let detail: String?
+    let median: Double?
+    let spread: Double?
+    let cpuNanoseconds: Double?
+    let ratioToMiniOps: Double?
+    let ratioSpread: Double?
+    let ratioToIdeal: Double?
+    let ratioTo100k: Double?
+    let samples: [Double]
+  }
+
+  private var records: [Record] {
+    rows.map { row in
+      Record(
+        workload: row.cell.workload.rawValue, operations: row.count, rival: row.cell.rival.rawValue,
+        metric: row.metric.rawValue, unit: row.metric.unit, status: row.outcome.status,
+        detail: row.outcome.detail, median: row.value?.median, spread: row.value?.spread,
+        cpuNanoseconds: row.cpu?.median, ratioToMiniOps: row.ratio?.median,
+        ratioSpread: row.ratio?.spread, ratioToIdeal: row.ratioToIdeal, ratioTo100k: row.growth,
+        samples: row.samples)
+    }
+  }
+
+  private var csv: String {
+    let titles =
+      "workload,operations,rival,metric,unit,status,median,spread,cpuNanoseconds,"
+      + "ratioToMiniOps,ratioSpread,ratioToIdeal,ratioTo100k"
+    let lines = records.map { record in
+      let names = [
+        record.workload, String(record.operations), record.rival, record.metric, record.unit,
+        record.status,
+      ]
+      let figures = [
+        record.median, record.spread, record.cpuNanoseconds, record.ratioToMiniOps,
+        record.ratioSpread, record.ratioToIdeal, record.ratioTo100k,
+      ]
+      return (names + figures.map { $0.map { String(format: "%.3f", $0) } ?? "" })
+        .joined(separator: ",")
+    }
+    return ([titles] + lines).joined(separator: "\n")
+  }
+
+  private func json() throws -> String {
+    struct Document: Encodable {
+      let machine: Machine
+      let timeLimitSeconds: Double
+      let foundationToMiniOps: Headline?
+      let results: [Record]
+    }
+    let encoder = JSONEncoder()
+    encoder.outputFormatting = [.prettyPrinted, .sortedKeys, .withoutEscapingSlashes]
+    let document = Document(
+      machine: machine, timeLimitSeconds: options.timeLimit, foundationToMiniOps: headline,
+      results: records)
+    return String(decoding: try encoder.encode(document), as: UTF8.self)
+  }
+}

@@ -1,0 +1,48 @@
+import BenchKit
+
+package enum Help {
+  package static let usage: String = """
+    Measures MiniOps against Foundation's OperationQueue, raw Dispatch and TaskGroup.
+
+    Usage: swift run -c release MiniOpsBench [options]
+
+      --list                Show the workloads, their default sizes and each rival's form.
+      --workloads A,B       Run only these workloads.
+      --rivals A,B          Run only these of miniops, foundation, dispatch and taskgroup.
+      --size N              Operations in a run, instead of each workload's default.
+                            wavefront rounds it down to a square; sleep stops at 1600.
+      --samples N           Samples for each figure, after one warm-up. The default is 5,
+                            or 3 where a run takes over 150 ms.
+      --time-limit SECONDS  How long one sample may take (default 10).
+      --format FORMAT       table (default), markdown, csv or json.
+      --scaling FOLDER      Run sizes from 1000 to 1000000, or up to --size, and write one SVG
+                            chart for each workload into FOLDER. Takes several minutes.
+      --quick               Check that everything works: at most 1000 operations, one sample
+                            and a time limit of 30 seconds, unless set otherwise.
+      -h, --help            Show this text.
+
+    Each rival runs each workload in a process of its own, and the rivals take turns. The clock
+    covers creating, wiring, adding, running and freeing. A sample is the mean of as many runs as
+    fill 30 ms. After each run, every body must have run exactly once (never, if cancelled) and in
+    a legal order.
+
+    memory is the growth of the allocator's bytes in use, in a new process, from before the queue
+    exists until all its operations wait in it. It includes the queue's buffers and the
+    allocator's overhead, and leaves out what the closures capture.
+
+    Exit status: 0 on success; 1 if a check failed, MiniOps crashed or timed out, or a chart could
+    not be written; 2 for a bad option.
+    """
+
+  package static func list(_ options: Options) -> String {
+    var table = TextTable(columns: [.left("workload"), .right("size"), .left("what it does")])
+    for workload in options.workloads {
+      table.rows.append([workload.rawValue, workload.defaultSize.grouped, workload.summary])
+      for rival in options.rivals {
+        guard let form = rival.trial(for: workload)?.form else { continue }
+        table.rows.append(["", "", "  \(rival.title): \(form)"])
+      }
+    }
+    return table.plain
+  }
+}

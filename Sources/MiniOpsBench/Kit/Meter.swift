@@ -1,0 +1,26 @@
+import BenchMalloc
+import Foundation
+
+/// Clocks in nanoseconds, and the size of the heap.
+package enum Meter {
+  package static var now: Int { read(CLOCK_MONOTONIC) }
+
+  /// The time that all threads of this process have spent on a core, in the kernel too.
+  static var cpuTime: Int { read(CLOCK_PROCESS_CPUTIME_ID) }
+
+  /// The bytes that the allocator has handed out, with its own headers and rounding.
+  static var heapBytes: Int {
+    #if canImport(Darwin)
+      return mstats().bytes_used
+    #else
+      let heap = mallinfo2()
+      return heap.uordblks + heap.hblkhd
+    #endif
+  }
+
+  private static func read(_ clock: clockid_t) -> Int {
+    var time = timespec()
+    clock_gettime(clock, &time)
+    return time.tv_sec * 1_000_000_000 + time.tv_nsec
+  }
+}

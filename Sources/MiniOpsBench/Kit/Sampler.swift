@@ -1,0 +1,63 @@
+/// One measurement of a trial, per operation.
+package struct Sample: Codable, Equatable, Sendable {
+  /// One value for each of the workload's metrics.
+  package let values: [Double]
+  package let cpuNanoseconds: Double
+
+  package init(values: [Double], cpuNanoseconds: Double) {
+    self.values = values
+    self.cpuNanoseconds = cpuNanoseconds
+  }
+}
+
+/// Times trials of one workload and checks what they did.
+package struct Sampler {
+  /// Shorter runs are repeated until they add up to this, so that one late wake-up cannot decide
+  /// a sample.
+  package var shortestNanoseconds: Int = 30_000_000
+  /// How long freeing may stand still before the operations count as leaked.
+  package var patienceNanoseconds: Int = 2_000_000_000
+
+  private let workload: Workload
+  private let ledger: Ledger
+
+  package init(_ workload: Workload, size: Int) {
+    self.workload = workload
+    ledger = Ledger(Plan(workload, size: size))
+  }
+
+  package func sample(_ trial: Trial) throws(FailedCheck) -> Sample {
+    var (wall, cpu, operations) = (0, 0, 0.0)
+    var readings: [Double] = []
+    repeat {
+      ledger.reset()
+      let (cpuBegan, began) = (Meter.cpuTime, Meter.now)
+      trial.run(ledger)
+      try ledger.waitUntilFreed(patience: patienceNanoseconds)
+      wall += Meter.now - began
+      cpu += Meter.cpuTime - cpuBegan
+
+      try ledger.verify()
+      operations += Double(ledger.plan.count)
+      readings += ledger.readings
+    } while wall < shortestNanoseconds && workload != .memory
+
+    let time = Double(wall) / operations
+    if workload == .sleep,
+      let ideal = workload.idealNanoseconds(count: ledger.plan.count, cores: 1),
+      time < ideal
+    {
+      throw FailedCheck("finished sooner than the limit allows")
+    }
+    let values = workload.metrics.map { metric in
+      switch metric {
+      case .time: time
+      case .medianLatency: Statistics.quantile(0.5, of: readings)
+      case .tailLatency: Statistics.quantile(0.99, of: readings)
+      case .bytes: readings.reduce(0, +) / operations
+      }
+    }
+    guard values.allSatisfy({ $0 > 0 }) else { throw FailedCheck("nothing was measured") }
+    return Sample(values: values, cpuNanoseconds: Double(cpu) / operations)
+  }
+}

@@ -1,0 +1,118 @@
+/// A job that is put to every rival that can express it.
+///
+/// To add one, add a case here, its order in `Plan`, and a `Trial` for each rival that has one.
+package enum Workload: String, CaseIterable, Sendable {
+  case closures
+  case closuresLimit1 = "closures-1"
+  case closuresLimit4 = "closures-4"
+  case subclasses
+  case batch
+  case priorities
+  case producers
+  case cancelAll = "cancel-all"
+  case callbacks
+  case reprioritize
+  case barriers
+  case chain
+  case fanIn = "fan-in"
+  case fanOut = "fan-out"
+  case wavefront
+  case layered
+  case latency
+  case compute
+  case sleep
+  case memory
+
+  /// The everyday workloads, whose ratios make up the headline figure.
+  package static let headline: [Workload] = [
+    .closures, .closuresLimit1, .closuresLimit4, .subclasses, .batch, .priorities, .producers,
+    .cancelAll,
+  ]
+
+  package static let producerCount: Int = 4
+  package static let computeNanoseconds: Int = 5_000
+  package static let sleepNanoseconds: Int = 5_000_000
+  package static let sleepLimit: Int = 16
+
+  package var summary: String {
+    switch self {
+    case .closures: "Empty closures at the default limit"
+    case .closuresLimit1: "Empty closures at limit 1"
+    case .closuresLimit4: "Empty closures at limit 4"
+    case .subclasses: "Subclasses that override main()"
+    case .batch: "Operations built first and added in one call"
+    case .priorities: "A backlog of five mixed priorities, run at limit 1"
+    case .producers: "Empty closures added from four threads"
+    case .cancelAll: "A backlog that is cancelled before it starts"
+    case .callbacks: "Subclasses that finish from a callback"
+    case .reprioritize: "A backlog whose priorities all change, in random order, run at limit 1"
+    case .barriers: "Empty closures with a barrier after every 100"
+    case .chain: "Each operation depends on the one before"
+    case .fanIn: "The last operation depends on all the others"
+    case .fanOut: "All the others depend on the first operation"
+    case .wavefront: "A square grid; each depends on its left and upper neighbors"
+    case .layered: "Layers; each depends on up to three random ones in the layer before"
+    case .latency: "Add one closure and wait for it, back to back"
+    case .compute: "Closures that compute for 5 µs"
+    case .sleep: "Closures that sleep for 5 ms, at limit 16"
+    case .memory: "Heap bytes per BlockOperation waiting in a suspended queue"
+    }
+  }
+
+  package var defaultSize: Int {
+    switch self {
+    case .reprioritize, .barriers, .chain, .fanIn, .fanOut, .wavefront, .layered, .latency: 2_000
+    case .sleep: 320
+    default: 50_000
+    }
+  }
+
+  package var metrics: [Metric] {
+    switch self {
+    case .latency: [.medianLatency, .tailLatency]
+    case .memory: [.bytes]
+    default: [.time]
+    }
+  }
+
+  package var isGraph: Bool {
+    [.chain, .fanIn, .fanOut, .wavefront, .layered].contains(self)
+  }
+
+  /// Whether this measures the scheduler's own cost per operation, which scaling mode charts.
+  package var scales: Bool {
+    metrics == [.time] && idealNanoseconds(count: 1, cores: 1) == nil
+  }
+
+  /// How many operations a run has when `size` are asked for.
+  package func count(forSize size: Int) -> Int {
+    switch self {
+    case .wavefront: Plan.side(of: size) * Plan.side(of: size)
+    // A size meant for the other workloads would sleep for minutes.
+    case .sleep: min(size, 1_600)
+    default: size
+    }
+  }
+
+  /// The time per operation with a scheduler that costs nothing, where bodies take time.
+  package func idealNanoseconds(count: Int, cores: Int) -> Double? {
+    func split(_ nanoseconds: Int, over width: Int) -> Double {
+      Double((count + width - 1) / width * nanoseconds) / Double(count)
+    }
+    return switch self {
+    case .compute: split(Self.computeNanoseconds, over: cores)
+    case .sleep: split(Self.sleepNanoseconds, over: Self.sleepLimit)
+    default: nil
+    }
+  }
+}
+
+/// What a figure measures. Each is per operation, and less is better.
+package enum Metric: String, Sendable {
+  case time
+  case medianLatency = "p50"
+  case tailLatency = "p99"
+  case bytes
+
+  package var unit: String { self == .bytes ? "B" : "ns" }
+}

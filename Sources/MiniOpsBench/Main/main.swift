@@ -1,0 +1,4 @@
+import BenchDriver
+import Foundation
+
+exit(Command.main(Array(CommandLine.arguments.dropFirst())))

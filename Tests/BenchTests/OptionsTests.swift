@@ -1,0 +1,79 @@
+import BenchDriver
+import BenchKit
+import Testing
+
+func options(_ line: String) throws(UsageError) -> Options {
+  try Options(parsing: line.split(separator: " ").map(String.init))
+}
+
+struct OptionsTests {
+  @Test func defaultsRunEverythingAtItsOwnSize() throws {
+    let options = try options("")
+    #expect(options.action == .run)
+    #expect(options.workloads == Workload.allCases)
+    #expect(options.rivals(for: .closures) == Rival.allCases)
+    #expect(options.rivals(for: .priorities) == [.miniOps, .foundation])
+    #expect(Workload.headline.allSatisfy { options.sizes(for: $0) == [50_000] })
+    #expect(options.sizes(for: .chain) == [2_000])
+  }
+
+  @Test func readsValuesInBothSpellings() throws {
+    let options = try options(
+      "--workloads chain,closures,chain --rivals=Dispatch,miniops --size 7 --samples=3 "
+        + "--time-limit 0.5 --format csv")
+    #expect(options.workloads == [.closures, .chain])
+    #expect(options.rivals == [.miniOps, .dispatch])
+    #expect(options.sizes(for: .chain) == [7])
+    #expect(options.samples == 3)
+    #expect(options.timeLimit == 0.5)
+    #expect(options.format == .csv)
+  }
+
+  @Test func quickShrinksOnlyWhatIsNotSet() throws {
+    #expect(try options("--quick").sizes(for: .closures) == [1_000])
+    #expect(try options("--quick").sizes(for: .sleep) == [320])
+    #expect(try options("--quick").samples == 1)
+    #expect(try options("--samples 4 --quick").samples == 4)
+    #expect(try options("--size 9 --quick").sizes(for: .closures) == [9])
+  }
+
+  @Test func scalingRunsTheShapesUpToTheSize() throws {
+    let all = try options("--scaling charts")
+    #expect(
+      Set(Workload.allCases).subtracting(all.workloads) == [.latency, .compute, .sleep, .memory])
+    #expect(Set(all.sizes(for: .chain)).isSuperset(of: [1_000, 100_000, 1_000_000]))
+    #expect(try options("--scaling charts --size 5000").sizes(for: .chain) == [1_000, 3_000])
+  }
+
+  @Test(arguments: [
+    ("--sise 5", "unknown option '--sise'"),
+    ("chain", "unknown option 'chain'"),
+    ("--size", "--size needs a value"),
+    ("--size=", "--size needs a value"),
+    ("--scaling --quick", "--scaling needs a value"),
+    ("--size 0", "--size needs a whole number from 1 to 10000000, not '0'"),
+    ("--samples -1", "--samples needs a whole number"),
+    ("--time-limit nan", "--time-limit needs a number of seconds"),
+    ("--time-limit inf", "--time-limit needs a number of seconds"),
+    ("--format xml", "--format needs one of table, markdown, csv, json, not 'xml'"),
+    ("--workloads chain,ring", "not 'ring'"),
+    ("--rivals ,", "--rivals needs one of"),
+    ("--quick=yes", "--quick takes no value"),
+    ("--size 1 --size 2", "--size is given twice"),
+    ("--scaling charts --workloads sleep", "--scaling does not apply to the workload 'sleep'"),
+    ("--scaling charts --size 999", "--size must be at least 1000"),
+    ("--workloads priorities --rivals dispatch", "none of these --rivals"),
+  ])
+  func namesTheMistake(line: String, complaint: String) {
+    let error = #expect(throws: UsageError.self) { try options(line) }
+    #expect(error?.message.contains(complaint) == true)
+  }
+
+  @Test func listShowsEveryWorkloadAndTheRivalsForms() throws {
+    let options = try options("--list")
+    #expect(options.action == .list)
+    let list = Help.list(options)
+    #expect(Workload.allCases.allSatisfy { list.contains("\n\($0.rawValue) ") })
+    #expect(list.contains("Dispatch: DispatchQueue.global().async(group:)"))
+  }
+}

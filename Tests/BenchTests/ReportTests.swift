@@ -1,0 +1,146 @@
+import BenchDriver
+import BenchKit
+import Foundation
+import Testing
+
+struct ReportTests {
+  private func measured(_ values: Double...) -> Outcome {
+    .measured(values.map { Sample(values: [$0], cpuNanoseconds: 2 * $0) })
+  }
+
+  private func report(_ line: String, outcome: (Cell) -> Outcome) throws -> Report {
+    let options = try options(line)
+    var outcomes: [Cell: Outcome] = [:]
+    for workload in options.workloads {
+      for size in options.sizes(for: workload) {
+        for cell in options.rivals(for: workload).map({ Cell(workload, $0, size: size) }) {
+          outcomes[cell] = outcome(cell)
+        }
+      }
+    }
+    let machine = Machine(
+      processor: "R&D <1>", cores: 2, system: "Linux", toolchain: "Swift 6", isDebugBuild: false)
+    return Report(outcomes, options: options, machine: machine)
+  }
+
+  private func comparison() throws -> Report {
+    try report("--workloads compute --samples 3") { cell in
+      switch cell.rival {
+      case .miniOps: measured(2_700, 3_000, 3_300)
+      case .foundation: measured(5_400, 12_000, 19_800)
+      case .dispatch: .crashed("signal 11")
+      case .taskGroup: .timedOut
+      }
+    }
+  }
+
+  private func scaling() throws -> Report {
+    try report("--workloads chain --rivals miniops,foundation --scaling x") { cell in
+      switch (cell.rival, cell.size) {
+      case (.miniOps, 1_000_000): measured(1_000)
+      case (.miniOps, _): measured(100)
+      case (_, 1_000): measured(10_000)
+      case (_, 3_000): .timedOut
+      default: .skipped
+      }
+    }
+  }
+
+  @Test func table() throws {
+    let text = try comparison().text(as: .table)
+    #expect(
+      text.hasPrefix(
+        """
+        R&D <1>, 2 cores, Linux, Swift 6, release build; median of 3 samples
+
+        workload    size  rival          per op    ±  CPU per op  vs MiniOps    ±  vs ideal
+        --------  ------  ----------  ---------  ---  ----------  ----------  ---  --------
+        compute   50,000  MiniOps      3,000 ns   5%    6,000 ns                      1.20x
+                          Foundation  12,000 ns  30%   24,000 ns       4.00x  25%     4.80x
+                          Dispatch      crashed
+                          TaskGroup   timed out
+
+        """))
+    #expect(text.hasSuffix("Dispatch on compute at 50,000: crashed (signal 11)"))
+  }
+
+  @Test func markdown() throws {
+    let lines = try comparison().text(as: .markdown).split(separator: "\n")
+    #expect(lines[1].hasPrefix("| workload |   size | rival      |    per op |"))
+    #expect(lines[2].hasPrefix("| -------- | -----: | ---------- | --------: |"))
+    #expect(lines[3].hasPrefix("| compute  | 50,000 | MiniOps    |  3,000 ns |"))
+    #expect(Set(lines[1...6].map(\.count)).count == 1)
+  }
+
+  @Test func csv() throws {
+    #expect(
+      try comparison().text(as: .csv) == """
+        workload,operations,rival,metric,unit,status,median,spread,cpuNanoseconds,\
+        ratioToMiniOps,ratioSpread,ratioToIdeal,ratioTo100k
+        compute,50000,miniops,time,ns,ok,3000.000,0.050,6000.000,,,1.200,
+        compute,50000,foundation,time,ns,ok,12000.000,0.300,24000.000,4.000,0.250,4.800,
+        compute,50000,dispatch,time,ns,crashed,,,,,,,
+        compute,50000,taskgroup,time,ns,timed out,,,,,,,
+        """)
+  }
+
+  @Test func json() throws {
+    struct Document: Decodable {
+      struct Result: Decodable {
+        let status: String
+        let ratioToMiniOps: Double?
+        let samples: [Double]
+      }
+      let results: [Result]
+    }
+    let data = Data(try comparison().text(as: .json).utf8)
+    let results = try JSONDecoder().decode(Document.self, from: data).results
+    #expect(results.map(\.status) == ["ok", "ok", "crashed", "timed out"])
+    #expect(results.map(\.ratioToMiniOps) == [nil, 4, nil, nil])
+    #expect(results[0].samples == [2_700, 3_000, 3_300])
+  }
+
+  @Test func theHeadlineNeedsAllOfItsWorkloads() throws {
+    func outcome(_ cell: Cell) -> Outcome {
+      cell.rival == .miniOps ? measured(1) : measured(cell.workload == .batch ? 2_560 : 10)
+    }
+    let line = "--workloads chain," + Workload.headline.map(\.rawValue).joined(separator: ",")
+    let text = try report(line, outcome: outcome).text(as: .table)
+    #expect(text.contains("Foundation takes 20.0x as long as MiniOps (lowest: 10.0x)"))
+    #expect(try report(line) { $0.workload == .batch ? .timedOut : outcome($0) }.headline == nil)
+  }
+
+  @Test(arguments: Rival.allCases, [Outcome.timedOut, .crashed("signal 4"), .failedCheck("order")])
+  func whatFailsARun(rival: Rival, outcome: Outcome) throws {
+    let report = try report("--workloads chain") { $0.rival == rival ? outcome : measured(1) }
+    let fails = rival == .miniOps || outcome == .failedCheck("order")
+    #expect(report.failures.count == (fails ? 1 : 0))
+  }
+
+  @Test func scalingTable() throws {
+    let rows = try scaling().text(as: .table).split(separator: "\n")
+      .map { $0.split(separator: " ").joined(separator: " ") }
+    #expect(rows[1].hasSuffix("100,000 300,000 1,000,000 1M vs 100k"))
+    #expect(rows[3] == "chain MiniOps 100 100 100 100 100 100 1,000 10.0x")
+    #expect(rows[4].hasPrefix("Foundation 10,000 timed out skipped"))
+  }
+
+  @Test func chart() throws {
+    let svg = try Chart(.chain, in: scaling()).svg
+    #expect(svg.hasPrefix("<svg xmlns=") && svg.hasSuffix("</svg>\n"))
+    #expect(svg.components(separatedBy: "<circle").count - 1 == 8)
+    // The axis runs from 100 to 10,000 ns, so 1,000 ns lies halfway up.
+    for point in [#"cx="100.0" cy="340.0""#, #"cx="580.0" cy="208.0""#, #"cx="100.0" cy="76.0""#] {
+      #expect(svg.contains(point))
+    }
+    #expect(svg.contains(">timed out at 3,000<"))
+    #expect(svg.contains("R&amp;D &lt;1>"))
+  }
+
+  @Test func chartWithoutFigures() throws {
+    let report = try report("--workloads chain --scaling x --size 1000") { _ in .timedOut }
+    let svg = Chart(.chain, in: report).svg
+    #expect(svg.contains(">timed out at 1,000<"))
+    #expect(!svg.contains("<circle") && !svg.contains("nan\""))
+  }
+}
