@@ -60,6 +60,7 @@ extension Double {
 
   /// As a ratio, to about three digits.
   var times: String {
-    (self >= 100 ? grouped : String(format: self >= 10 ? "%.1f" : "%.2f", self)) + "x"
+    (self >= 100
+      ? grouped : String(format: self >= 10 ? "%.1f" : self >= 0.1 ? "%.2f" : "%.3f", self)) + "x"
   }
 }
