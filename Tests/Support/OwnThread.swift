@@ -25,19 +25,19 @@ extension Trait where Self == BlockingTrait {
 /// A timed wait fails only its own test. A body that hangs anywhere else cannot be unwound, so
 /// the process then ends with a message that names it.
 public func onOwnThread(
-  sourceLocation: SourceLocation = #_sourceLocation, _ body: @Sendable () throws -> Void
+  within limit: TimeInterval = 5 * Patience.long, sourceLocation: SourceLocation = #_sourceLocation, _ body: @Sendable () throws -> Void
 ) async throws {
-  try await runOnOwnThread(named: "The test at \(sourceLocation)") { try body() }
+  try await runOnOwnThread(named: "The test at \(sourceLocation)", within: limit) { try body() }
 }
 
 /// Serial, because such a queue gets a thread even when Dispatch's global pool is blocked.
 private let watchdog = DispatchQueue(label: "TestSupport.watchdog")
 
 private func runOnOwnThread(
-  named name: String, _ body: @Sendable () async throws -> Void
+  named name: String, within limit: TimeInterval = 5 * Patience.long, _ body: @Sendable () async throws -> Void
 ) async throws {
   let returned = Gate()
-  watchdog.asyncAfter(deadline: .now() + 5 * Patience.long) {
+  watchdog.asyncAfter(deadline: .now() + limit) {
     if !returned.isOpen { fatalError("\(name) hangs") }
   }
   let executor = ThreadExecutor()

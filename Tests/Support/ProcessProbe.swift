@@ -28,9 +28,6 @@
     /// The processor time that all threads have used so far, in seconds.
     public static var processorTime: TimeInterval { Double(clock()) / 1_000_000 }
 
-    /// Whether the process runs under Thread Sanitizer.
-    public static var hasThreadSanitizer: Bool { dlsym(nil, "__tsan_init") != nil }
-
     /// The calling thread's nice value, which is how Dispatch applies a quality of service here.
     public static var niceness: Int32 { getpriority(Int32(PRIO_PROCESS.rawValue), 0) }
   }

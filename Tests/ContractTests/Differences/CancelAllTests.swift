@@ -95,24 +95,12 @@ import Testing
     #expect(log.events.isEmpty)
   }
 
-  @Test func workAddedDuringTheSweepRunsAfterIt() throws {
-    let queue = OperationQueue()
-    let operation = Reacting { _ in
-      queue.add(log.operation("cleanup"))
-      log.recordWhetherQuiet()
-    }
-    operation.addDependency(Operation())
-    queue.add(operation)
-    try withDeadline { queue.cancelAllOperations() }
-    try queue.drain()
-    #expect(log.events == ["quiet", "cleanup"])
-  }
-
-  @Test func nestedSweepDoesNotEndTheOuterOne() throws {
+  @Test(arguments: [false, true])
+  func workAddedDuringTheSweepRunsAfterIt(afterANestedSweep: Bool) throws {
     let (queue, calls) = (OperationQueue(), Locked(0))
     let operation = Reacting { _ in
       guard calls.increment() == 1 else { return }
-      queue.cancelAllOperations()
+      if afterANestedSweep { queue.cancelAllOperations() }
       queue.add(log.operation("cleanup"))
       log.recordWhetherQuiet()
     }

@@ -94,7 +94,8 @@ import Testing
     }
   }
 
-  @Test func freeingAMillionLongChainFitsASmallStack() async {
+  @Test(.disabled(if: hasThreadSanitizer, "Slow there, and it has only one thread"))
+  func freeingAMillionLongChainFitsASmallStack() async {
     await #expect(processExitsWith: .success) {
       try await onOwnThread { try freeChain(of: 1_000_000, finished: false, Operation.init) }
     }

@@ -1,4 +1,5 @@
 import Foundation
+import Synchronization
 import TestSupport
 import Testing
 
@@ -27,7 +28,7 @@ import Testing
         let queues = (0..<queueCount).map { OperationQueue.make(limit: $0 % 2 == 0 ? -1 : 10) }
         let crowd = BlockedCrowd()
         for queue in queues { crowd.add(260 / queueCount, to: queue) }
-        try crowd.running.wait(within: 2 * Patience.long) { $0 >= 200 }
+        try crowd.running.wait { $0 >= 200 }
         #expect(!crowd.running.satisfies(within: 0.2) { $0 > 200 })
         for other in [DispatchQueue(label: "other"), .global()] {
           let ran = Gate()
@@ -75,6 +76,32 @@ import Testing
         }
         for queue in queues { try queue.drain() }
         #expect((1...2 * ProcessInfo.processInfo.activeProcessorCount).contains(gauge.peak))
+      }
+    }
+  }
+
+  @Test func backlogBehindBusyCoresObeysSuspensionAndPriority() async {
+    await #expect(processExitsWith: .success) {
+      try await onOwnThread {
+        let (queue, log) = (OperationQueue(), EventLog())
+        let isReleased = Atomic(false)
+        let threadCap = 2 * ProcessInfo.processInfo.activeProcessorCount
+        for _ in 0..<10 * threadCap {
+          queue.addOperation {
+            while !isReleased.load(ordering: .relaxed) {}
+            log.record("normal")
+          }
+        }
+        try eventually { queue.operations.contains(where: \.isExecuting) }
+        queue.add(log.operation("urgent", priority: .high))
+        queue.isSuspended = true
+        isReleased.store(true, ordering: .relaxed)
+        try log.wait(for: "normal")
+        try eventually { log.stays(log.events) }
+        #expect(log.events.count <= threadCap + 1)
+        queue.maxConcurrentOperationCount = 1
+        try queue.resumeAndDrain()
+        #expect(log.events.prefix(threadCap + 1).contains("urgent"))
       }
     }
   }

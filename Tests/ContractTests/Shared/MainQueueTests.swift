@@ -54,7 +54,7 @@ import Testing
   #if os(Linux)
     /// The test runner parks the real main thread and serves `DispatchQueue.main` elsewhere, so a
     /// signal is the only way onto it. Thread Sanitizer objects to a handler that allocates.
-    @Test(.disabled(if: ProcessProbe.hasThreadSanitizer))
+    @Test(.disabled(if: hasThreadSanitizer))
     func currentIsMainOnTheMainThread() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {

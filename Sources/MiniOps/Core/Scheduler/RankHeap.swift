@@ -6,7 +6,6 @@ struct RankHeap {
   private var items: [Item] = []
 
   var first: Entry? { items.first?.entry }
-  var capacity: Int { items.capacity }
 
   func contains(_ entry: Entry) -> Bool {
     let index = Int(entry.seat.stagePosition)

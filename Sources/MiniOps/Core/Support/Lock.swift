@@ -39,7 +39,7 @@ package struct Lock: ~Copyable, Sendable {
     }
   }
 
-  private func tryLock() -> Bool {
+  func tryLock() -> Bool {
     !isHeld.load(ordering: .relaxed) && !isHeld.exchange(true, ordering: .acquiring)
   }
 }

@@ -13,6 +13,7 @@ struct Worker: Sendable {
   /// When the worker last measured the queue's pace, at first when it was requested.
   var measuredAt = Nanoseconds.now
   private(set) var startCount = 0
+  private(set) var hasJustStartedOne = false
 
   init(queue: OperationQueue, badge: Crew.Badge) {
     self.queue = queue
@@ -51,8 +52,6 @@ struct Worker: Sendable {
     }
     return true
   }
-
-  private var hasJustStartedOne = false
 
   @inline(__always)
   private func launch(_ operation: Operation, on thread: ThreadState) {

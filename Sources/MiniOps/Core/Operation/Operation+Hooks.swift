@@ -1,0 +1,79 @@
+import Foundation
+
+// What the asynchronous extras need to know, and one short cut for them.
+extension Operation {
+  /// What is known of an operation's past without calling an override.
+  package struct History {
+    package let hasStarted: Bool
+    package let hasExecuted: Bool
+    package let wasCancelled: Bool
+  }
+
+  package final var history: History {
+    let status = lifeStatus.value
+    return History(
+      hasStarted: !status.isDisjoint(with: [.launched, .begun]),
+      hasExecuted: !status.isDisjoint(with: [.enteredMain, .reportedExecuting]),
+      wasCancelled: status.contains(.cancelled))
+  }
+
+  /// The operation's own quality of service, or else its queue's.
+  package final var effectiveQualityOfService: QualityOfService {
+    let own = storedPreferences.serviceClass
+    return (own == .default ? currentQueue?.serviceClass ?? own : own).qualityOfService
+  }
+
+  package final func isHosted(by queue: OperationQueue) -> Bool {
+    currentQueue === queue
+  }
+
+  /// Whether a waiter may return at once. If not, a watcher will hear of the finish.
+  package final func needsNoWait() -> Bool {
+    if lifeStatus.value.contains(.settled) { return true }
+    guard isFinished else { return false }
+    // An override that says finished may never notify.
+    guard lifeStatus.value.contains(.returned) else { return true }
+    carryOutFinish()
+    return false
+  }
+
+  /// Adds the operation to `queue`, and starts it on this thread if it is next.
+  ///
+  /// Only for a class that users cannot subclass and whose `start()` never blocks.
+  package final func joinWithoutWorker(_ queue: OperationQueue) {
+    queue.standInForWorker(starting: type(of: self)) { queue.admit(self) }
+  }
+
+  /// Does `leaveMainPhase()`, and starts the next operation on this thread if it is of this class.
+  ///
+  /// Only for a class that users cannot subclass and whose `start()` never blocks.
+  package final func leaveMainPhaseWithoutWorker() {
+    // Dependents and watchers can lead to user code, which the queue should not have to wait for.
+    guard let queue = currentQueue, !lifeStatus.value.contains(.watched),
+      edgeLock.withLock({ dependentEdges.isEmpty })
+    else { return leaveMainPhase() }
+    queue.standInForWorker(starting: type(of: self), after: leaveMainPhase)
+  }
+}
+
+extension OperationQueue {
+  /// Counts this thread as an arriving worker during `event`, which therefore wakes none, and then
+  /// starts at most one operation of class `kind`. Any other work gets a real worker.
+  ///
+  /// Waking a thread only for it to resume a task would cost more than all the rest.
+  fileprivate final func standInForWorker(starting kind: Operation.Type, after event: () -> Void) {
+    let badge = update {
+      workerSource === Platform.sharedWorkers ? $0.crew.request($0.serviceClass) : nil
+    }
+    event()
+    guard let badge else { return }
+
+    var worker = Worker(queue: self, badge: badge)
+    let assignment = update { scheduler in
+      let isOfKind = scheduler.nextToStart.map { type(of: $0.operation) == kind } ?? false
+      return scheduler.assign(&worker.badge, isOfKind ? .work : .leave)
+    }
+    let thread = ThreadState.current
+    if worker.perform(assignment, on: thread) { _ = worker.step(.leave, on: thread) }
+  }
+}

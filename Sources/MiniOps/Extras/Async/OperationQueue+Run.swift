@@ -1,0 +1,69 @@
+import MiniOpsCore
+
+extension OperationQueue {
+  /// Waits for a slot in the queue, runs `body` in the calling task, and gives the slot back.
+  ///
+  /// The call ranks and counts as one operation. As `body` stays in the caller's task, it keeps the
+  /// caller's task-local values and actor, and is cancelled when the caller is.
+  ///
+  /// - Parameters:
+  ///   - priority: How the call ranks among the operations that are waiting.
+  ///   - isolation: The caller's actor. Leave it out.
+  ///   - body: The work to do while holding the slot.
+  /// - Returns: What `body` returns.
+  /// - Throws: What `body` throws, or `CancellationError` as soon as the caller is cancelled, or
+  ///   `cancelAllOperations()` is called, before `body` begins.
+  public final func run<Value>(
+    priority: Operation.QueuePriority = .normal,
+    isolation: isolated (any Actor)? = #isolation,
+    _ body: () async throws -> Value
+  ) async throws -> Value {
+    try Task.checkCancellation()
+    let turn = Turn(within: SlotHolder.current)
+    if priority != .normal { turn.queuePriority = priority }
+    turn.joinWithoutWorker(self)
+    // This also takes a turn that never came out of the queue, however full or suspended that is.
+    defer { turn.leaveMainPhaseWithoutWorker() }
+
+    await turn.signal.wait()
+    if Task.isCancelled { turn.cancel() }
+    if turn.isCancelled { throw CancellationError() }
+    return try await SlotHolder.$current.withValue(turn, operation: body)
+  }
+}
+
+/// The place in a queue of one call of `run`.
+///
+/// Sendable because it adds only constants.
+private final class Turn: Operation, @unchecked Sendable {
+  /// Raised when the turn comes or is cancelled.
+  let signal = Signal()
+  /// What held a slot for the task already.
+  let outer: Operation?
+
+  init(within outer: Operation?) {
+    self.outer = outer
+    super.init()
+  }
+
+  override var isAsynchronous: Bool { true }
+
+  override func start() {
+    if enterMainPhase() { signal.raise() }
+  }
+
+  override func cancel() {
+    super.cancel()
+    // A worker may have found it cancelled and finished it already, so this is unconditional.
+    signal.raise()
+  }
+}
+
+/// Tells which queues the current task is inside, as `OperationQueue.current` does for a thread.
+enum SlotHolder {
+  @TaskLocal static var current: Operation?
+
+  static func holdsSlot(in queue: OperationQueue) -> Bool {
+    sequence(first: current) { ($0 as? Turn)?.outer }.contains { $0?.isHosted(by: queue) == true }
+  }
+}

@@ -1,0 +1,35 @@
+import MiniOpsCore
+
+/// Lets one task wait, without a thread, for something that happens once.
+///
+/// Sendable because `lock` guards both variables.
+final class Signal: @unchecked Sendable {
+  private let lock = Lock()
+  private var isRaised = false
+  private var waiter: UnsafeContinuation<Void, Never>?
+
+  func raise() {
+    lock.withLock {
+      isRaised = true
+      return waiter.take()
+    }?.resume()
+  }
+
+  /// Returns once the signal is raised or the task is cancelled.
+  func wait(isolation: isolated (any Actor)? = #isolation) async {
+    if lock.withLock({ isRaised }) { return }
+    await withTaskCancellationHandler {
+      await withUnsafeContinuation { continuation in
+        let mustWait = lock.withLock {
+          if !isRaised { waiter = continuation }
+          return !isRaised
+        }
+        if !mustWait { continuation.resume() }
+      }
+    } onCancel: {
+      raise()
+    }
+    // Thread Sanitizer cannot see that resuming orders memory, but it can see this.
+    lock.withLock {}
+  }
+}

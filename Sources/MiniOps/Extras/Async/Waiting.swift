@@ -1,0 +1,35 @@
+import MiniOpsCore
+
+extension Operation {
+  /// Suspends until the operation has finished, without holding a thread.
+  ///
+  /// It returns early if the waiting task is cancelled, and leaves the operation alone.
+  public final func untilFinished() async {
+    await untilFinished(or: { false })
+  }
+
+  /// Also returns if `isMoot` holds, which is asked at first and after each event.
+  final func untilFinished(or isMoot: @escaping @Sendable () -> Bool) async {
+    if needsNoWait() { return }
+    let signal = Signal()
+    let watcher = Watcher { if $0 == .finished || isMoot() { signal.raise() } }
+    guard attachWatcher(watcher) else { return }
+    if !isMoot() { await signal.wait() }
+    detachWatcher(watcher)
+    // Detaching must not be what frees the closure, since it holds a lock.
+    withExtendedLifetime(watcher) {}
+  }
+}
+
+extension OperationQueue {
+  /// Suspends until the queue is empty, of barriers too, without holding a thread.
+  ///
+  /// It returns early if the waiting task is cancelled, and leaves the operations alone.
+  public final func untilIdle() async {
+    let signal = Signal()
+    let watcher = Watcher { _ in signal.raise() }
+    guard attachIdleWatcher(watcher) else { return }
+    await signal.wait()
+    detachIdleWatcher(watcher)
+  }
+}
