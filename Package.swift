@@ -2,12 +2,15 @@
 
 import PackageDescription
 
+// Module MiniOps only re-exports, so it stays the same when the core changes. An incremental build
+// would then leave its clients stale, unless they depend on the core as well.
+let dropIn: [Target.Dependency] = ["MiniOps", "MiniOpsCore"]
+let extras: [Target.Dependency] = dropIn + ["MiniOpsExtras"]
+
 let library: [Target] = [
   .target(name: "MiniOpsCore", path: "Sources/MiniOps/Core"),
   .target(name: "MiniOps", dependencies: ["MiniOpsCore"], path: "Sources/MiniOps/DropIn"),
-  .target(
-    name: "MiniOpsExtras", dependencies: ["MiniOps", "MiniOpsCore"],
-    path: "Sources/MiniOps/Extras"),
+  .target(name: "MiniOpsExtras", dependencies: dropIn, path: "Sources/MiniOps/Extras"),
 ]
 
 // Code that must run on both queues is a folder linked into two targets, of which one imports
@@ -17,7 +20,7 @@ let benchmark: [Target] = [
   .systemLibrary(name: "BenchMalloc", path: "Sources/MiniOpsBench/Malloc"),
   .target(name: "BenchKit", dependencies: ["BenchMalloc"], path: "Sources/MiniOpsBench/Kit"),
   .target(
-    name: "BenchOnMiniOps", dependencies: ["BenchKit", "MiniOps", "MiniOpsExtras"],
+    name: "BenchOnMiniOps", dependencies: extras + ["BenchKit"],
     path: "Sources/MiniOpsBench/OnMiniOps"),
   .target(
     name: "BenchOnFoundation", dependencies: ["BenchKit"],
@@ -33,19 +36,19 @@ let benchmark: [Target] = [
 
 let tests: [Target] = [
   .target(name: "TestSupport", path: "Tests/Support"),
-  .testTarget(name: "ContractTests", dependencies: ["MiniOps", "TestSupport"]),
+  .testTarget(name: "ContractTests", dependencies: dropIn + ["TestSupport"]),
   .testTarget(name: "FoundationContractTests", dependencies: ["TestSupport"]),
 
   .target(name: "ProgramModel", path: "Tests/Programs/Model"),
   .target(
-    name: "ProgramsOnMiniOps", dependencies: ["ProgramModel", "MiniOps"],
+    name: "ProgramsOnMiniOps", dependencies: dropIn + ["ProgramModel"],
     path: "Tests/Programs/OnMiniOps"),
   .target(
     name: "ProgramsOnFoundation", dependencies: ["ProgramModel"],
     path: "Tests/Programs/OnFoundation"),
   .testTarget(
     name: "VerificationTests",
-    dependencies: ["MiniOps", "ProgramsOnMiniOps", "ProgramsOnFoundation", "TestSupport"]),
+    dependencies: dropIn + ["ProgramsOnMiniOps", "ProgramsOnFoundation", "TestSupport"]),
 
   .testTarget(
     name: "BenchTests",
@@ -57,7 +60,7 @@ let package = Package(
   // `Atomic` sets these floors. Only Linux is tested.
   platforms: [.macOS(.v15), .iOS(.v18)],
   products: [
-    .library(name: "MiniOps", targets: ["MiniOps", "MiniOpsExtras"])
+    .library(name: "MiniOps", targets: ["MiniOps", "MiniOpsExtras", "MiniOpsCore"])
   ],
   targets: library + benchmark + tests,
   swiftLanguageModes: [.v6]

@@ -25,7 +25,8 @@ extension Trait where Self == BlockingTrait {
 /// A timed wait fails only its own test. A body that hangs anywhere else cannot be unwound, so
 /// the process then ends with a message that names it.
 public func onOwnThread(
-  within limit: TimeInterval = 5 * Patience.long, sourceLocation: SourceLocation = #_sourceLocation, _ body: @Sendable () throws -> Void
+  within limit: TimeInterval = 5 * Patience.long, sourceLocation: SourceLocation = #_sourceLocation,
+  _ body: @Sendable () throws -> Void
 ) async throws {
   try await runOnOwnThread(named: "The test at \(sourceLocation)", within: limit) { try body() }
 }
@@ -34,7 +35,8 @@ public func onOwnThread(
 private let watchdog = DispatchQueue(label: "TestSupport.watchdog")
 
 private func runOnOwnThread(
-  named name: String, within limit: TimeInterval = 5 * Patience.long, _ body: @Sendable () async throws -> Void
+  named name: String, within limit: TimeInterval = 5 * Patience.long,
+  _ body: @Sendable () async throws -> Void
 ) async throws {
   let returned = Gate()
   watchdog.asyncAfter(deadline: .now() + limit) {

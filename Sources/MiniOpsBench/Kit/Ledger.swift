@@ -3,56 +3,39 @@ import Synchronization
 
 /// Records what the bodies of a run did, so that it can be checked once the clock has stopped.
 ///
-/// Each body writes to a cache line of its own and reads those of its predecessors. A shared
-/// counter or a timestamp would cost a good part of what is being measured.
-///
-/// Unchecked because of its pointers, which are fixed after `init` and lead only to atomics and
-/// constants. A ledger must outlive every call of its tickets.
-package final class Ledger: @unchecked Sendable {
+/// Each body writes to a slot of its own and reads those of its predecessors. A shared counter or a
+/// timestamp would cost a good part of what is being measured. The slots are made off the clock,
+/// so that a body, like an empty closure, allocates nothing.
+package final class Ledger: Sendable {
   package let plan: Plan
   package let indices: Range<Int>
 
-  private static let cacheLine = 64
-  private let slots: UnsafeMutableRawPointer
-  private let links: UnsafeMutablePointer<UnsafeMutablePointer<Slot>>
+  private let slots: [Slot]
   fileprivate let liveWitnesses = Atomic(0)
   private let noted = Mutex<[Double]>([])
 
   package init(_ plan: Plan) {
     self.plan = plan
     indices = 0..<plan.count
-    slots = .allocate(byteCount: plan.count * Self.cacheLine, alignment: Self.cacheLine)
-    links = .allocate(capacity: plan.edges.count)
-
-    let edges = plan.edges.sorted { $0.to < $1.to }
-    var next = 0
-    for index in indices {
-      let first = next
-      while next < edges.count, edges[next].to == index {
-        (links + next).initialize(to: slot(edges[next].from))
-        next += 1
-      }
-      (slots + index * Self.cacheLine).bindMemory(to: Slot.self, capacity: 1)
-        .initialize(to: Slot(predecessors: .init(start: links + first, count: next - first)))
-    }
+    slots = indices.map { _ in Slot() }
+    for edge in plan.edges { slots[edge.to].predecessors.append(.passUnretained(slots[edge.from])) }
   }
 
-  deinit {
-    slots.deallocate()
-    links.deallocate()
-  }
-
-  /// What the body of operation `index` holds and punches.
+  /// What operation `index` holds and punches.
   package func ticket(_ index: Int) -> Ticket {
-    // Watching a few is enough to tell when freeing is over, and costs next to nothing.
-    let isWatched = index % 256 == 0 || index == indices.upperBound - 1
-    return Ticket(slot: slot(index), witness: isWatched ? Witness(self) : nil)
+    Ticket(slot: slots[index], witness: isWatched(index) ? Witness(self) : nil)
   }
 
   /// A closure that punches the ticket of operation `index` and does nothing else.
   package func body(_ index: Int) -> @Sendable () -> Void {
-    let ticket = ticket(index)
-    return { ticket.punch() }
+    // A closure that captures one object uses that object as its context.
+    guard isWatched(index) else { return { [slot = slots[index]] in slot.punch() } }
+    return { [ticket = ticket(index)] in ticket.punch() }
+  }
+
+  /// Watching a few is enough to tell when freeing is over, and costs next to nothing.
+  private func isWatched(_ index: Int) -> Bool {
+    index % 256 == 0 || index == indices.upperBound - 1
   }
 
   /// Hands over what a trial measured for itself: latencies, or a number of bytes.
@@ -65,8 +48,8 @@ package final class Ledger: @unchecked Sendable {
   func reset() {
     note([])
     for index in indices {
-      slot(index).pointee.runs.store(0, ordering: .relaxed)
-      slot(index).pointee.ranEarly.store(false, ordering: .relaxed)
+      slots[index].runs.store(0, ordering: .relaxed)
+      slots[index].ranEarly.store(false, ordering: .relaxed)
     }
   }
 
@@ -83,40 +66,27 @@ package final class Ledger: @unchecked Sendable {
 
   func verify() throws(FailedCheck) {
     for index in indices {
-      let runs = slot(index).pointee.runs.load(ordering: .relaxed)
+      let runs = slots[index].runs.load(ordering: .relaxed)
       if runs != plan.expectedRuns {
         throw FailedCheck("runs of body \(index): \(runs), expected \(plan.expectedRuns)")
       }
-      if slot(index).pointee.ranEarly.load(ordering: .relaxed) {
+      if slots[index].ranEarly.load(ordering: .relaxed) {
         throw FailedCheck("body \(index) ran before one that must precede it")
       }
     }
   }
-
-  private func slot(_ index: Int) -> UnsafeMutablePointer<Slot> {
-    precondition(indices.contains(index))
-    return (slots + index * Self.cacheLine).assumingMemoryBound(to: Slot.self)
-  }
 }
 
 /// One operation's entry in a ledger.
-///
-/// Unchecked because `slot` points into the ledger, which only `punch()` writes to during a run.
-package struct Ticket: @unchecked Sendable {
-  fileprivate let slot: UnsafeMutablePointer<Slot>
+package struct Ticket: Sendable {
+  fileprivate let slot: Slot
   fileprivate let witness: Witness?
 
   /// Records that the body ran.
   // Inlined, it would let the optimizer drop the unused witness from a closure's captures.
   @inline(never)
   package func punch() {
-    withExtendedLifetime(witness) {
-      for other in slot.pointee.predecessors where other.pointee.runs.load(ordering: .relaxed) == 0
-      {
-        slot.pointee.ranEarly.store(true, ordering: .relaxed)
-      }
-      slot.pointee.runs.wrappingAdd(1, ordering: .relaxed)
-    }
+    withExtendedLifetime(witness) { slot.punch() }
   }
 }
 
@@ -129,14 +99,26 @@ package struct FailedCheck: Error, Equatable {
   }
 }
 
-private struct Slot: ~Copyable {
+/// Sendable because `predecessors` is fixed once the ledger exists. The ledger retains them, and
+/// must outlive every punch.
+private final class Slot: @unchecked Sendable {
   let runs = Atomic(0)
   let ranEarly = Atomic(false)
-  let predecessors: UnsafeBufferPointer<UnsafeMutablePointer<Slot>>
+  @exclusivity(unchecked) var predecessors: [Unmanaged<Slot>] = []
+  /// Keeps neighbors, which different cores write to, off each other's cache line.
+  private let gap = (0, 0, 0, 0)
+
+  func punch() {
+    for index in predecessors.indices
+    where predecessors[index]._withUnsafeGuaranteedRef({ $0.runs.load(ordering: .relaxed) }) == 0 {
+      ranEarly.store(true, ordering: .relaxed)
+    }
+    runs.wrappingAdd(1, ordering: .relaxed)
+  }
 }
 
 /// Lives as long as the operation that holds its ticket.
-private final class Witness {
+private final class Witness: Sendable {
   private let ledger: Ledger
 
   init(_ ledger: Ledger) {

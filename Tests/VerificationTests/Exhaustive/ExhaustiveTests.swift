@@ -15,7 +15,7 @@ import Testing
       var states = 0
       for scenario in scenarios {
         guard let count = explore(scenario) else { return }
-        states += count; print("DBG", count, scenario)
+        states += count
       }
       print("Explored \(states) states of \(scenarios.count) scenarios.")
     }
@@ -35,12 +35,14 @@ private func explore(_ scenario: Scenario) -> Int? {
       let world = World(scenario)
       defer { world.dismantle() }
       for event in path { world.apply(event) }
+      // Checking lists the operations, which empties the inbox, so it comes last.
+      let (state, events) = (world.state, world.possibleEvents)
       world.check()
       if let violation = world.violation {
         Issue.record("\(violation)\nin \(scenario)\nafter \(path)")
         return nil
       }
-      if seen.insert(world.state).inserted { longer += world.possibleEvents.map { path + [$0] } }
+      if seen.insert(state).inserted { longer += events.map { path + [$0] } }
     }
     paths = longer
   }

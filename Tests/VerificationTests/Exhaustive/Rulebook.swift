@@ -65,7 +65,9 @@ struct Rulebook: Hashable {
     guard roster.contains(index) else { return }
     roster.removeAll { $0 == index }
     line.removeAll { $0 == index }
-    for other in roster where items[other].hasRelentedUnheard { items[other].isOwedAQuestion = true }
+    for other in roster where items[other].hasRelentedUnheard {
+      items[other].isOwedAQuestion = true
+    }
   }
 
   /// Takes slots from what is no longer ready and gives free ones out, as at the end of an event.
@@ -93,6 +95,7 @@ struct Rulebook: Hashable {
     else { return false }
     if item.isCancelled { return true }
     let earlier = roster.prefix { $0 != index }
-    return !isSweeping && (item.isBarrier ? earlier.isEmpty : !earlier.contains { items[$0].isBarrier })
+    return !isSweeping
+      && (item.isBarrier ? earlier.isEmpty : !earlier.contains { items[$0].isBarrier })
   }
 }

@@ -81,6 +81,8 @@ struct Scenario: CustomStringConvertible {
       [[.wire(2, to: 1), .prioritize(1, .high)] + threeAdds, [.cancelAll]],
     ]
     return cases.flatMap { strands in limits.map { Scenario(limit: $0, strands: strands) } }
-      + limits.map { Scenario(limit: $0, callbacks: [0, 1, 2, 3], strands: [threeAdds + [.add(3)]]) }
+      + limits.map {
+        Scenario(limit: $0, callbacks: [0, 1, 2, 3], strands: [threeAdds + [.add(3)]])
+      }
   }
 }

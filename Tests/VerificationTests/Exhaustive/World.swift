@@ -67,16 +67,18 @@ final class World {
     let hands = workers.hands.map { hand in
       let task =
         switch hand.assignment {
-        case .start(let operation): 2 + index(of: operation)
-        case .reask(let operations): operations.reduce(0) { $0 | 16 << index(of: $1) }
+        case .start(let entry): 3 + index(of: entry.operation)
+        case .reask: 2
         default: hand.worker.hasJustStartedOne ? 1 : 0
         }
-      let role = [.arriving, .busy, .standingBy].firstIndex(of: hand.worker.badge.role)!
-      return (task * 3 + role) * 2 + (hand.worker.badge.startsSeen < crew.startCount ? 1 : 0)
+      let badge = hand.worker.badge
+      let role = [.arriving, .busy, .reasking, .lingering, .standingBy].firstIndex(of: badge.role)!
+      let flags = [badge.startsSeen < crew.startCount, hand.worker.patience > 0]
+      return flags.reduce(task * 5 + role) { $0 * 2 + ($1 ? 1 : 0) }
     }
     let seats = puppets.map { Int($0.seat.stage.rawValue) * 2 + $0.startCount }
-    let isStale = queue.schedulerState.mayVetoesBeStale ? 1 : 0
-    return State(rules: rules, digits: progress + seats + [isStale] + hands.sorted())
+    let flags = [queue.schedulerState.mayVetoesBeStale, queue.inbox.mayHaveLetters]
+    return State(rules: rules, digits: progress + seats + flags.map { $0 ? 1 : 0 } + hands.sorted())
   }
 
   func apply(_ event: Event) {
@@ -120,7 +122,8 @@ final class World {
       puppets[index].cancel()
     case .cancelAll:
       rules.isSweeping = true
-      for index in rules.roster where rules.items[index].isBarrier && !rules.items[index].isStarted {
+      for index in rules.roster where rules.items[index].isBarrier && !rules.items[index].isStarted
+      {
         rules.finish(index)
       }
       rules.shareSlots()
@@ -178,19 +181,23 @@ final class World {
 
   private func ask(_ position: Int, _ intent: Intent) {
     var worker = workers.hands[position].worker
-    let assignment = worker.nextAssignment(intent)
+    let assignment = worker.nextAssignment(intent, mayLinger: true)
     workers.hands[position].worker = worker
 
     var taken: Int?
     switch assignment {
-    case .start(let operation):
-      taken = index(of: operation)
+    case .start(let entry):
+      taken = index(of: entry.operation)
       workers.hands[position].assignment = assignment
     case .reask: workers.hands[position].assignment = assignment
+    case .linger: _ = workers.hands[position].worker.perform(assignment, on: .current)
     case .standBy: break
     case .leave: workers.hands.remove(at: position)
     }
-    if case .work = intent { require(taken == rules.next, "took \(taken), not \(rules.next)") }
+    // One that lingers is due to look again, and may leave the inbox until then.
+    if case .work = intent, worker.badge.role != .lingering {
+      require(taken == rules.next, "took \(taken), not \(rules.next)")
+    }
     guard let taken else { return }
     require(taken == rules.next, "took \(taken), not \(rules.next)")
     rules.start(taken)
@@ -199,10 +206,12 @@ final class World {
   private func perform(_ position: Int) {
     var worker = workers.hands[position].worker
     guard let assignment = workers.hands[position].assignment else { return }
+    let started: Operation? =
+      if case .start(let entry) = assignment { entry.operation } else { nil }
     _ = worker.perform(assignment, on: .current)
     workers.hands[position] = ManualWorkers.Hand(worker: worker)
 
-    guard case .start(let operation) = assignment else { return }
+    guard let operation = started else { return }
     let index = index(of: operation)
     if let puppet = operation as? Puppet {
       let expected = rules.items[index].isFinished ? 0 : 1
@@ -223,7 +232,7 @@ final class World {
     require(next == rules.next, "next is \(next), not \(rules.next)")
 
     // A busy worker may never come back, so it does not count as being on the way.
-    let isOnTheWay = workers.hands.contains { $0.worker.badge.role != .busy }
+    let isOnTheWay = workers.hands.contains { ![.busy, .reasking].contains($0.worker.badge.role) }
     require(rules.next == nil || isOnTheWay, "\(rules.next) could start, and no worker is coming")
     require(!rules.mustReask || !workers.hands.isEmpty, "nobody will ask an override again")
   }

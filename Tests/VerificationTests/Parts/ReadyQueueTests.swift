@@ -47,7 +47,7 @@ import Testing
         }
       }
       let entries = lineup.entries
-      #expect(entries == expected.map(Entry.init))
+      #expect(entries == expected.map { Entry($0) })
     }
   }
 }

@@ -62,7 +62,8 @@
     // glibc declares `int malloc_trim(size_t)`, which Swift does not import.
     typealias Trim = @convention(c) (Int) -> Int32
     if let symbol = dlsym(nil, "malloc_trim") { _ = unsafeBitCast(symbol, to: Trim.self)(0) }
-    let fields = try! String(contentsOfFile: "/proc/self/statm", encoding: .utf8).split(separator: " ")
+    let fields = try! String(contentsOfFile: "/proc/self/statm", encoding: .utf8).split(
+      separator: " ")
     return Int(fields[1])! * sysconf(Int32(_SC_PAGESIZE))
   }
 #endif

@@ -16,7 +16,7 @@ final class Annex {
   @exclusivity(unchecked) var awaited: Awaited?
 
   /// The edge to each dependency, built only when searching the lists would be slow.
-  @exclusivity(unchecked) var edgeIndex: [ObjectIdentifier: Edge]?
+  @exclusivity(unchecked) var edgeIndex: [Entry: Edge]?
 }
 
 /// The subject of a blocking wait.
@@ -39,6 +39,7 @@ extension Operation {
     if let annex { return annex }
     let created = Annex()
     annex = created
+    lifeStatus.mark(.annexed)
     return created
   }
 }

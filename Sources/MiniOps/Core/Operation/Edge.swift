@@ -10,10 +10,11 @@ struct Edge: Equatable {
   }
 
   struct Node {
-    let dependency: Unmanaged<Operation>
-    let dependent: Unmanaged<Operation>
+    let dependency: Entry
+    let dependent: Entry
     var amongDependencies = Links()
     var amongDependents = Links()
+    var isUnmet = false
   }
 
   /// Valid from `init` until `destroy()`, which is called once the edge is in neither list.
@@ -22,13 +23,19 @@ struct Edge: Equatable {
   init(from dependent: Operation, to dependency: Operation) {
     node = .allocate(capacity: 1)
     node.initialize(
-      to: Node(dependency: .passRetained(dependency), dependent: .passUnretained(dependent)))
+      to: Node(dependency: Entry(retaining: dependency), dependent: Entry(dependent)))
   }
 
-  var dependency: Operation { node.pointee.dependency.takeUnretainedValue() }
+  var dependency: Entry { node.pointee.dependency }
 
   /// May be in its `deinit`, so it must not be kept past the dependency's `edgeLock`.
-  var dependent: Operation { node.pointee.dependent.takeUnretainedValue() }
+  var dependent: Entry { node.pointee.dependent }
+
+  /// Whether the dependent still waits on it. The dependency's `edgeLock` guards this.
+  var isUnmet: Bool {
+    get { node.pointee.isUnmet }
+    nonmutating set { node.pointee.isUnmet = newValue }
+  }
 
   /// Frees the edge. It may release the dependency for the last time, so no lock may be held.
   func destroy() {
@@ -84,8 +91,8 @@ struct EdgeList<Direction: EdgeDirection>: Sequence {
     if let follower = links.next ?? first { Direction[follower].previous = links.previous }
   }
 
-  mutating func popFirst() -> Edge? {
-    guard let edge = first else { return nil }
+  mutating func popLast() -> Edge? {
+    guard let first, let edge = Direction[first].previous else { return nil }
     remove(edge)
     return edge
   }

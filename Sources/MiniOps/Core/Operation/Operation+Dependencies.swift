@@ -1,10 +1,11 @@
 import Synchronization
 
-// An edge counts in its dependent's `unmetDependencyCount` until the dependency is `finished`.
-// That status is set under the dependency's `edgeLock`, so each edge is subtracted exactly once.
+// An edge counts in its dependent's `unmetDependencyCount` for as long as it `isUnmet`. A link marks
+// the dependency `depended`, and a finish marks it `finished`. Whichever comes second sees the
+// other's mark, so no edge stays unmet, and a finish with no dependents needs no lock.
 extension Operation {
   final var linkedDependencies: [Operation] {
-    edgeLock.withLock { dependencyEdges.map(\.dependency) }
+    edgeLock.withLock { dependencyEdges.map(\.dependency.operation) }
   }
 
   final func link(to dependency: Operation) {
@@ -14,9 +15,10 @@ extension Operation {
       dependencyEdges.append(edge)
       dependency.dependentEdges.append(edge)
       updateEdgeIndex(edge, for: dependency)
-      if !dependency.lifeStatus.value.contains(.finished) {
-        unmetDependencyCount.add(1, ordering: .sequentiallyConsistent)
-      }
+      var status = dependency.lifeStatus.value
+      if !status.contains(.depended) { status = dependency.lifeStatus.mark(.depended) }
+      edge.isUnmet = !status.contains(.finished)
+      if edge.isUnmet { unmetDependencyCount.add(1, ordering: .sequentiallyConsistent) }
     }
   }
 
@@ -26,57 +28,58 @@ extension Operation {
       dependencyEdges.remove(edge)
       dependency.dependentEdges.remove(edge)
       updateEdgeIndex(nil, for: dependency)
-      if !dependency.lifeStatus.value.contains(.finished) {
-        unmetDependencyCount.subtract(1, ordering: .sequentiallyConsistent)
-      }
+      if edge.isUnmet { unmetDependencyCount.subtract(1, ordering: .sequentiallyConsistent) }
       return edge
     }
     removed?.destroy()
   }
 
-  /// Marks the operation finished and returns the dependents that were waiting for it alone, or
-  /// returns nil if another call came first.
-  @inline(__always)
-  final func claimFinish() -> [Release]? {
+  /// Meets the edges from this finished operation's dependents, and returns those dependents that
+  /// were waiting for it alone.
+  final func meetDependents() -> Releases {
+    var releases = Releases()
     edgeLock.withLock {
-      if lifeStatus.mark(.finished).contains(.finished) { return nil }
-      var releases: [Release] = []
-      for edge in dependentEdges {
-        if let release = edge.dependent.meetOneDependency() { releases.append(release) }
+      for edge in dependentEdges where edge.isUnmet {
+        edge.isUnmet = false
+        edge.dependent.lend { $0.meetOneDependency(&releases) }
       }
-      return releases
     }
+    return releases
   }
 
-  private final func meetOneDependency() -> Release? {
-    guard unmetDependencyCount.subtract(1, ordering: .sequentiallyConsistent).newValue == 0 else {
-      return nil
-    }
-    return stateLock.withLock {
+  @inline(__always)
+  private final func meetOneDependency(_ releases: inout Releases) {
+    guard unmetDependencyCount.subtract(1, ordering: .sequentiallyConsistent).newValue == 0,
+      !lifeStatus.value.isDisjoint(with: [.queued, .watched])
+    else { return }
+    stateLock.withLock {
       // Only a queue or a watcher needs to hear of it, and either proves that it is not in `deinit`.
-      guard hostQueue != nil || annex?.watchedOperation != nil else { return nil }
-      return Release(operation: self, queue: hostQueue)
+      let queue = hostQueue.load(ordering: .acquiring)
+      if queue != nil || annex?.watchedOperation != nil { releases.append(self, in: queue) }
     }
   }
 
   /// Drops every dependency, from `deinit`.
   ///
   /// Releasing one can bring on its own `deinit`, and so on down a chain. Nested calls therefore
-  /// only pile their edges on the thread's list, and the outermost call frees them in a loop.
+  /// only pile their edges on the thread's list, and the outermost call frees them in a loop. It
+  /// takes the newest first, as that is the one in the cache.
   final func freeDependencyEdges() {
-    let thread = ThreadState.current
-    while let edge = dependencyEdges.popFirst() {
-      let dependency = edge.dependency
-      dependency.edgeLock.withLock { dependency.dependentEdges.remove(edge) }
-      thread.doomedEdges.append(edge)
-    }
     // A completion block may capture a dependency, and the edge must be the last to let go.
-    _ = stateLock.withLock { annex.take() }
+    if lifeStatus.value.contains(.annexed) { _ = stateLock.withLock { annex.take() } }
 
-    guard !thread.isFreeingEdges else { return }
-    thread.isFreeingEdges = true
-    while let edge = thread.doomedEdges.popFirst() { edge.destroy() }
-    thread.isFreeingEdges = false
+    ThreadState.withCurrent { thread in
+      let isOutermost = !thread.isFreeingEdges
+      thread.isFreeingEdges = true
+      while let edge = dependencyEdges.popLast() {
+        edge.dependency.lend { dependency in
+          dependency.edgeLock.withLock { dependency.dependentEdges.remove(edge) }
+        }
+        thread.doomedEdges.append(edge)
+        while isOutermost, let doomed = thread.doomedEdges.popLast() { doomed.destroy() }
+      }
+      thread.isFreeingEdges = !isOutermost
+    }
   }
 
   // MARK: Finding an edge
@@ -88,20 +91,21 @@ extension Operation {
     var theirs = dependency.dependentEdges.makeIterator()
     for _ in 0..<16 {
       guard let outgoing = mine.next(), let incoming = theirs.next() else { return nil }
-      if outgoing.dependency === dependency { return outgoing }
-      if incoming.dependent === self { return incoming }
+      if outgoing.dependency == Entry(dependency) { return outgoing }
+      if incoming.dependent == Entry(self) { return incoming }
     }
     return withAnnex { annex in
       if annex.edgeIndex == nil {
         annex.edgeIndex = Dictionary(
-          uniqueKeysWithValues: dependencyEdges.lazy.map { (ObjectIdentifier($0.dependency), $0) })
+          uniqueKeysWithValues: dependencyEdges.lazy.map { ($0.dependency, $0) })
       }
-      return annex.edgeIndex?[ObjectIdentifier(dependency)]
+      return annex.edgeIndex?[Entry(dependency)]
     }
   }
 
   private final func updateEdgeIndex(_ edge: Edge?, for dependency: Operation) {
-    stateLock.withLock { annex?.edgeIndex?[ObjectIdentifier(dependency)] = edge }
+    guard lifeStatus.value.contains(.annexed) else { return }
+    stateLock.withLock { annex?.edgeIndex?[Entry(dependency)] = edge }
   }
 
   @inline(__always)

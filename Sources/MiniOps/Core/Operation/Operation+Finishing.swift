@@ -1,11 +1,5 @@
 import Dispatch
-
-/// A dependent whose last dependency has just finished.
-struct Release {
-  let operation: Operation
-  let queue: OperationQueue?
-  var readiness = Readiness()
-}
+import Synchronization
 
 extension Operation {
   @inline(__always)
@@ -19,45 +13,71 @@ extension Operation {
   /// wakes finds the operation gone from its queue.
   final func carryOutFinish() {
     if lifeStatus.value.contains(.countsForProgress) { countProgressOnce() }
-    guard var releases = claimFinish() else { return }
+    let before = lifeStatus.mark(.finished)
+    guard !before.contains(.finished) else { return }
     announce(.finishing)
-    for index in releases.indices {
-      releases[index].readiness = releases[index].operation.askReadiness()
+    if before.contains(.depended) {
+      releaseDependentsAndLeave()
+    } else {
+      leave(takeHostQueue(), releasing: Releases())
     }
-
-    let queue = currentQueue
-    if releases.contains(where: { $0.queue !== queue }) {
-      Self.deliver(releases, except: queue)
-    }
-    queue?.remove(self, releasing: releases)
-    settle()
   }
 
-  /// Hands each queue its share of `releases` in one piece, so that it ranks them as a whole.
-  private static func deliver(_ releases: [Release], except ownQueue: OperationQueue?) {
-    let foreign = releases.lazy.filter { $0.queue !== ownQueue }
-    for share in Dictionary(grouping: foreign, by: { $0.queue.map(ObjectIdentifier.init) }).values {
-      share[0].queue?.record(share)
+  private final func releaseDependentsAndLeave() {
+    var releases = meetDependents()
+    releases.askReadiness()
+    let host = takeHostQueue()
+    guard releases.reach(beyond: host) else { return leave(host, releasing: releases) }
+
+    let otherQueues = releases.deliver(beyond: host)
+    leave(host, releasing: releases)
+    withExtendedLifetime(otherQueues) {}
+  }
+
+  /// No user code runs from this until the operation is settled, so a waiter can wait that out.
+  @inline(__always)
+  private final func takeHostQueue() -> Unmanaged<OperationQueue>? {
+    stateLock.withLock {
+      defer { hostQueue.store(nil, ordering: .relaxed) }
+      return hostQueue.load(ordering: .acquiring)
     }
   }
 
   @inline(__always)
-  private final func settle() {
-    stateLock.lock()
-    lifeStatus.mark(.settled)
-    let queue = hostQueue.take()
-    guard let annex else {
-      stateLock.unlock()
-      withExtendedLifetime(queue) {}
-      return
-    }
-    let completion = annex.completionBlock.take()
-    let watchers = annex.watchers.removeAll()
-    annex.watchedOperation = nil
-    stateLock.unlock()
+  private final func leave(
+    _ host: Unmanaged<OperationQueue>?, releasing releases: borrowing Releases
+  ) {
+    // The queue lives at least until it has let this operation go.
+    let departure =
+      host?._withUnsafeGuaranteedRef { $0.remove(Entry(self), releasing: releases) } ?? Departure()
+    let before = lifeStatus.mark(.settled)
+    departure.idleWatchers?.send(.finished)
+    if before.contains(.annexed) { announceFinish(fallingBackOn: departure.serviceClass) }
 
+    switch departure.stage {
+    case .arriving: break
+    case .started, .leaving: if before.contains(.workerLeft) { Entry(self).release() }
+    case .waiting, .vetoed, .ready, .slotted, .gone: Entry(self).release()
+    }
+    departure.vacatedQueue?.release()
+  }
+
+  /// A worker borrows the queue's retain, so the later of it and the finish gives that back.
+  ///
+  /// - Returns: Whether that falls to the worker.
+  @inline(__always)
+  final func noteWorkerLeft() -> Bool {
+    lifeStatus.value.contains(.settled) || lifeStatus.mark(.workerLeft).contains(.settled)
+  }
+
+  @inline(never)
+  private final func announceFinish(fallingBackOn serviceClass: ServiceClass) {
+    let (completion, watchers) = withAnnex { annex in
+      annex.watchedOperation = nil
+      return (annex.completionBlock.take(), annex.watchers.removeAll())
+    }
     watchers.send(.finished)
-    if let completion { runCompletion(completion, at: queue?.serviceClass ?? .default) }
+    if let completion { runCompletion(completion, at: serviceClass) }
   }
 
   private final func runCompletion(

@@ -70,8 +70,8 @@ extension OperationQueue {
 
     var worker = Worker(queue: self, badge: badge)
     let assignment = update { scheduler in
-      let isOfKind = scheduler.nextToStart.map { type(of: $0.operation) == kind } ?? false
-      return scheduler.assign(&worker.badge, isOfKind ? .work : .leave)
+      let isOfKind = scheduler.nextToStart.map { $0.lend { type(of: $0) } == kind } ?? false
+      return scheduler.assign(&worker.badge, isOfKind ? .work : .leave, mayLinger: false)
     }
     let thread = ThreadState.current
     if worker.perform(assignment, on: thread) { _ = worker.step(.leave, on: thread) }

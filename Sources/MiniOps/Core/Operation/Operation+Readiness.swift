@@ -12,7 +12,18 @@ extension Operation {
 
   @inline(__always)
   final func askReadiness() -> Readiness {
-    let version = readinessVersion.wrappingAdd(1, ordering: .sequentiallyConsistent).newValue
+    askReadiness(
+      stamped: readinessVersion.wrappingAdd(1, ordering: .sequentiallyConsistent).newValue)
+  }
+
+  /// Adding changes nothing that `isReady` reads, so its answer can share the latest stamp.
+  @inline(__always)
+  final func askFirstReadiness() -> Readiness {
+    askReadiness(stamped: readinessVersion.load(ordering: .sequentiallyConsistent))
+  }
+
+  @inline(__always)
+  private final func askReadiness(stamped version: UInt32) -> Readiness {
     // Read first: an answer that is marked cancelled must come from after the cancellation.
     let isCancelled = lifeStatus.value.contains(.cancelled)
     let verdict: Readiness.Verdict = isReady ? .ready : isReadyByDefault ? .vetoed : .blocked
@@ -26,5 +37,11 @@ extension Operation {
     if lifeStatus.value.intersection([.queued, .launched]) == .queued {
       currentQueue?.record(readiness, for: self)
     }
+  }
+
+  /// Graphs are mostly wired before they are added, when there is nobody to tell.
+  @inline(__always)
+  final func refreshReadinessIfAnyoneCares() {
+    if !lifeStatus.value.isDisjoint(with: [.queued, .watched]) { refreshReadiness() }
   }
 }

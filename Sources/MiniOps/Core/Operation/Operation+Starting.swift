@@ -1,3 +1,5 @@
+import Synchronization
+
 // From being added to running `main()`.
 extension Operation {
   /// Binds the operation to `queue`, and gathers what the scheduler needs from its getters.
@@ -6,12 +8,11 @@ extension Operation {
   /// comes in time for this answer or finds the queue and delivers its own.
   @inline(__always)
   final func prepareToJoin(_ queue: OperationQueue) -> Application {
-    stateLock.lock()
+    hostQueue.store(.passUnretained(queue), ordering: .releasing)
     let before = lifeStatus.mark(.queued)
-    let isFresh = before.isDisjoint(with: [.queued, .begun, .reportedExecuting, .over])
-    if isFresh { hostQueue = queue }
-    stateLock.unlock()
-    guard isFresh else { Misuse.added(self, whileIn: before) }
+    guard before.isDisjoint(with: [.queued, .begun, .reportedExecuting, .over]) else {
+      Misuse.added(self, whileIn: before)
+    }
 
     let priority = queuePriority
     let serviceClass = ServiceClass(qualityOfService)
@@ -20,7 +21,7 @@ extension Operation {
     return Application(
       priority: priority != .normal || storedPreferences.priority != nil ? priority : nil,
       serviceClass: isInherited ? .default : serviceClass,
-      readiness: askReadiness())
+      readiness: askFirstReadiness())
   }
 
   /// Calls `start()` on behalf of the queue.
@@ -53,14 +54,11 @@ extension Operation {
       if status.contains(.queued) { Misuse.startedWhileQueued(self) }
       if !status.contains(.begun) && !isReady { Misuse.startedUnready(self) }
     }
-    if lifeStatus.mark(.begun).contains(.begun) { Misuse.startedTwice(self) }
-    if isCancelled {
-      leaveMainPhase()
-      return false
-    }
-    lifeStatus.mark(.enteredMain)
-    announce(.executing)
-    return true
+    let skipsMain = isCancelled
+    let before = lifeStatus.mark(skipsMain ? .begun : [.begun, .enteredMain])
+    if before.contains(.begun) { Misuse.startedTwice(self) }
+    if skipsMain { leaveMainPhase() } else { announce(.executing) }
+    return !skipsMain
   }
 
   /// The second half: makes the base `isFinished` true, and finishes unless an override disagrees.

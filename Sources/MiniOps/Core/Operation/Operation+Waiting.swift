@@ -9,7 +9,7 @@ extension Operation {
     // that moment could deadlock, as the finishing thread may be in a getter that needs a lock of
     // our caller's. So this thread does what is left to be seen.
     carryOutFinish()
-    currentQueue?.unlist(self)
+    if let queue = currentQueue { queue.unlist(self) } else { blockUntilSettled() }
   }
 
   /// Blocks until the finish is complete, whatever the getters say.
@@ -22,7 +22,7 @@ extension Operation {
 
   /// Records on the operation that this thread is running, if any, what it is blocked on.
   static func noteWait(for awaited: Awaited, during wait: () -> Void) {
-    let waiter = ThreadState.current.running?.operation.takeUnretainedValue()
+    let waiter = ThreadState.current.running?.entry.operation
     waiter?.withAnnex { $0.awaited = awaited }
     wait()
     waiter?.withAnnex { $0.awaited = nil }

@@ -10,7 +10,8 @@ open class Operation: NSObject, @unchecked Sendable {
   //
   //   seat                      the lock of the queue that the operation was added to
   //   edge lists                edgeLock; an edge changes only with the locks of both its ends
-  //   hostQueue, annex          stateLock
+  //   annex                     stateLock
+  //   hostQueue                 stateLock, to clear it or to retain what it points to
   //
   // Two edge locks are taken in address order, and a state lock after any edge lock. None is ever
   // held together with a queue's lock, or while user code runs.
@@ -25,8 +26,9 @@ open class Operation: NSObject, @unchecked Sendable {
   final let storedPreferences = Preferences()
   final let unmetDependencyCount = Atomic<Int32>(0)
   final let readinessVersion = Atomic<UInt32>(0)
-  /// Set from adding until the finish settles, which is what keeps a busy queue alive.
-  @exclusivity(unchecked) final var hostQueue: OperationQueue?
+  /// Set from adding until just before leaving. It needs no retain, which would have every thread
+  /// write to the queue's reference count: a queue keeps itself alive while it has operations.
+  final let hostQueue = Atomic<Unmanaged<OperationQueue>?>(nil)
   @exclusivity(unchecked) final var dependencyEdges = EdgeList<TowardDependencies>()
   @exclusivity(unchecked) final var dependentEdges = EdgeList<TowardDependents>()
   @exclusivity(unchecked) final var annex: Annex?
@@ -96,13 +98,13 @@ open class Operation: NSObject, @unchecked Sendable {
   /// Makes this operation wait until `op` has finished. Adding it again changes nothing.
   open func addDependency(_ op: Operation) {
     link(to: op)
-    refreshReadiness()
+    refreshReadinessIfAnyoneCares()
   }
 
   /// Stops this operation from waiting for `op`.
   open func removeDependency(_ op: Operation) {
     unlink(from: op)
-    refreshReadiness()
+    refreshReadinessIfAnyoneCares()
   }
 
   /// The operations that this one depends on, finished or not, in the order added.
@@ -159,6 +161,6 @@ open class Operation: NSObject, @unchecked Sendable {
 
   /// The queue that holds the operation now.
   final var currentQueue: OperationQueue? {
-    stateLock.withLock { hostQueue }
+    stateLock.withLock { hostQueue.load(ordering: .acquiring)?.takeUnretainedValue() }
   }
 }

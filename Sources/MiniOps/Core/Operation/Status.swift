@@ -1,6 +1,6 @@
 import Synchronization
 
-/// The milestones of an operation's life. Each is set once and never cleared, unless it says so.
+/// The milestones of an operation's life. Each is set once and never cleared.
 struct Status: OptionSet {
   let rawValue: UInt16
 
@@ -27,6 +27,12 @@ struct Status: OptionSet {
   static var countsForProgress: Status { Status(rawValue: 1 << 10) }
   /// Its unit of progress has been added.
   static var counted: Status { Status(rawValue: 1 << 11) }
+  /// Has an annex.
+  static var annexed: Status { Status(rawValue: 1 << 12) }
+  /// Has had a dependent.
+  static var depended: Status { Status(rawValue: 1 << 13) }
+  /// The worker that took it is done with it.
+  static var workerLeft: Status { Status(rawValue: 1 << 14) }
 
   /// Either of these makes the base `isFinished` true.
   static var over: Status { [.returned, .finished] }

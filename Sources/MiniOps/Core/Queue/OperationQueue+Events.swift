@@ -1,40 +1,102 @@
+import Synchronization
+
+/// What is left to do, with no lock held, once an operation has left its queue.
+struct Departure {
+  /// Where the operation stood.
+  var stage = Seat.Stage.arriving
+  var serviceClass = ServiceClass.default
+  var idleWatchers: WatcherSet?
+  /// The queue's hold on itself, to be released, if it has no more operations.
+  var vacatedQueue: Unmanaged<OperationQueue>?
+}
+
 // The only place that changes the scheduler. User code is asked before the lock, the scheduler
 // decides under it, and workers are sent and operations released after it.
 extension OperationQueue {
   /// Reports one event to the scheduler and acts on the outcome.
+  ///
+  /// - Parameters:
+  ///   - isRoutine: Whether the event comes out the same whatever waits in the inbox.
+  ///   - event: The change to make, under the lock.
   @inline(__always)
-  final func update<Result>(_ event: (inout Scheduler) -> Result) -> Result {
+  final func update<Result>(
+    isRoutine: (borrowing Scheduler) -> Bool = { _ in false }, _ event: (inout Scheduler) -> Result
+  ) -> Result {
     schedulerLock.lock()
+    if inbox.mayHaveLetters && !isRoutine(schedulerState) { collectLetters(closing: false) }
     let result = event(&schedulerState)
-    if let badge = schedulerState.conclude() {
-      unlockAndSend(badge)
-    } else {
-      schedulerLock.unlock()
-    }
+    concludeAndUnlock()
     return result
+  }
+
+  @inline(__always)
+  private final func concludeAndUnlock() {
+    var badge = schedulerState.conclude()
+    if inbox.mayHaveLetters && !schedulerState.canDeferArrivals {
+      collectLetters(closing: true)
+      badge = badge ?? schedulerState.conclude()
+    }
+    if schedulerState.crew.lingering > 0 && schedulerState.nextToStart != nil {
+      doorbell.store(true, ordering: .relaxed)
+    }
+    if let badge { unlockAndSend(badge) } else { schedulerLock.unlock() }
   }
 
   @inline(never)
   private final func unlockAndSend(_ badge: Crew.Badge) {
     let source = workerSource
+    let worker = Worker(queue: self, badge: badge)
     schedulerLock.unlock()
-    source.send(Worker(queue: self, badge: badge))
+    source.send(worker)
   }
 
   // MARK: Arriving
 
-  final func admit(_ operation: Operation) {
-    let application = operation.prepareToJoin(self)
-    update { $0.admit(Entry(operation), application) }
+  @inline(__always)
+  final func admit(_ operation: consuming Operation, isBarrier: Bool = false) {
+    let entry = Entry(retaining: operation)
+    let application = entry.lend { $0.prepareToJoin(self) }
+    let isOrdinary = application.isOrdinary && !isBarrier
+    if isOrdinary && inbox.post((entry, application)) { return }
+
+    let isAdmitted = update { scheduler in
+      // Adding to a queue that is at work may be the start of a stream.
+      if isOrdinary && !inbox.mayHaveLetters && !scheduler.isVacant && scheduler.canDeferArrivals {
+        inbox.open()
+      }
+      defer { stayAliveIfOccupied(scheduler) }
+      return scheduler.admit(entry, application)
+    }
+    if !isAdmitted { entry.release() }
   }
 
   final func admit(_ operations: [Operation]) {
-    let applications = operations.map { $0.prepareToJoin(self) }
-    update { scheduler in
-      for (operation, application) in zip(operations, applications) {
-        scheduler.admit(Entry(operation), application)
-      }
+    var letters: [Inbox.Letter] = []
+    letters.reserveCapacity(operations.count)
+    for operation in operations {
+      let entry = Entry(retaining: operation)
+      letters.append((entry, entry.lend { $0.prepareToJoin(self) }))
     }
+    var refused: [Entry] = []
+    update { scheduler in
+      for letter in letters where !scheduler.admit(letter.entry, letter.application) {
+        refused.append(letter.entry)
+      }
+      stayAliveIfOccupied(scheduler)
+    }
+    for entry in refused { entry.release() }
+  }
+
+  @inline(never)
+  private final func collectLetters(closing: Bool) {
+    inbox.collect(closing: closing) { _ = schedulerState.admit($0.entry, $0.application) }
+    schedulerState.shareSlots()
+    stayAliveIfOccupied(schedulerState)
+  }
+
+  @inline(__always)
+  private final func stayAliveIfOccupied(_ scheduler: borrowing Scheduler) {
+    if selfWhileOccupied == nil && !scheduler.isVacant { selfWhileOccupied = .passRetained(self) }
   }
 
   // MARK: Waiting
@@ -43,15 +105,15 @@ extension OperationQueue {
     update { $0.record(readiness, for: Entry(operation)) }
   }
 
-  final func record(_ releases: [Release]) {
-    update { record(releases, in: &$0) }
+  /// Records answers about operations that the caller retains, and ranks them as a whole.
+  final func record(_ answers: [(Entry, Readiness)]) {
+    update { for (entry, readiness) in answers { $0.record(readiness, for: entry) } }
   }
 
-  @inline(__always)
-  private final func record(_ releases: [Release], in scheduler: inout Scheduler) {
-    for release in releases where release.queue === self {
-      scheduler.record(release.readiness, for: Entry(release.operation))
-    }
+  final func reaskVetoed() {
+    let operations = update { $0.vetoed.entries.map(\.operation) }
+    record(operations.map { (Entry($0), $0.askReadiness()) })
+    withExtendedLifetime(operations) {}
   }
 
   final func reprioritize(_ operation: Operation) {
@@ -64,27 +126,30 @@ extension OperationQueue {
   // MARK: Leaving
 
   /// Takes out a finished operation, after ranking those of `releases` that are in this queue.
-  final func remove(_ operation: Operation, releasing releases: [Release]) {
-    depart(operation) { scheduler in
-      record(releases, in: &scheduler)
-      return scheduler.remove(Entry(operation))
+  @inline(__always)
+  final func remove(_ entry: Entry, releasing releases: borrowing Releases) -> Departure {
+    let isAlone = releases.isEmpty
+    let identity = Unmanaged.passUnretained(self).toOpaque()
+    return update { scheduler in
+      isAlone && entry.seat.stage == .started && !entry.seat.isBarrier
+        && (scheduler.roster.count > 1 || idleWatchers.isEmpty)
+    } _: { scheduler in
+      var departure = Departure(stage: entry.seat.stage, serviceClass: scheduler.serviceClass)
+      releases.forEach { if $0.queue == identity { scheduler.record($0.readiness, for: $0.entry) } }
+      scheduler.remove(entry)
+      if scheduler.roster.isEmpty {
+        if !idleWatchers.isEmpty { departure.idleWatchers = idleWatchers.removeAll() }
+        if scheduler.isVacant { departure.vacatedQueue = selfWhileOccupied.take() }
+      }
+      return departure
     }
   }
 
   final func unlist(_ operation: Operation) {
-    depart(operation) { $0.unlist(Entry(operation)) }
-  }
-
-  @inline(__always)
-  private final func depart(_ operation: Operation, by event: (inout Scheduler) -> Bool) {
-    var watchers: WatcherSet?
-    let wasListed = update { scheduler in
-      let wasListed = event(&scheduler)
-      if scheduler.roster.isEmpty && !idleWatchers.isEmpty { watchers = idleWatchers.removeAll() }
-      return wasListed
-    }
-    if wasListed { Entry(operation).release() }
-    watchers?.send(.finished)
+    update { scheduler in
+      scheduler.unlist(Entry(operation))
+      return scheduler.roster.isEmpty ? idleWatchers.removeAll() : nil
+    }?.send(.finished)
   }
 
   final func cancelEverything() {
@@ -111,8 +176,8 @@ extension OperationQueue {
 
   /// Tells `watcher` when the queue is next empty, or returns false if it is empty now.
   package final func attachIdleWatcher(_ watcher: Watcher) -> Bool {
-    schedulerLock.withLock {
-      if schedulerState.roster.isEmpty { return false }
+    update { scheduler in
+      if scheduler.roster.isEmpty { return false }
       idleWatchers.insert(watcher)
       return true
     }

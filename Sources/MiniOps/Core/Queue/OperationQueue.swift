@@ -6,13 +6,19 @@ import Synchronization
 ///
 /// A queue stays alive while it has operations. It holds no thread while it has none to run.
 open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
-  // Sendable because `schedulerLock` guards every variable, and the seats of the operations.
-  final let schedulerLock = Lock()
+  // Sendable because `schedulerLock` guards every variable but the inbox, which has its own lock,
+  // and guards the seats of the operations.
   final let progressSwitch = SharedFlag()
   /// A copy of the scheduler's class, so that adding a closure takes the lock only once.
   private final let serviceClassBits = Atomic<UInt8>(ServiceClass.default.rawValue)
 
+  /// Cuts short a worker's lingering. It is only a hint: the worker looks again soon anyway.
+  final let doorbell = Atomic<Bool>(false)
+  @exclusivity(unchecked) final var inbox = Inbox()
+
+  final let schedulerLock = Lock()
   @exclusivity(unchecked) final var schedulerState = Scheduler()
+  @exclusivity(unchecked) final var selfWhileOccupied: Unmanaged<OperationQueue>?
   @exclusivity(unchecked) final var workerSource: any WorkerSource = Platform.sharedWorkers
   @exclusivity(unchecked) final var idleWatchers = WatcherSet()
   @exclusivity(unchecked) final var storedProgress: QueueProgress?
@@ -26,15 +32,15 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   // MARK: Adding
 
   /// Adds an operation. It traps if `op` is already in a queue, executing or finished.
-  open func addOperation(_ op: Operation) {
+  open func addOperation(_ op: consuming Operation) {
     admit(op)
   }
 
   /// Adds a closure, by passing a ``BlockOperation`` to the other `addOperation`.
-  open func addOperation(_ block: @escaping @Sendable () -> Void) {
-    let operation = BlockOperation(block: block)
+  open func addOperation(_ block: __owned @escaping @Sendable () -> Void) {
+    let operation = BlockOperation(block: consume block)
     operation.storedPreferences.setServiceClass(serviceClass, inherited: true)
-    addOperation(operation)
+    addOperation(consume operation)
   }
 
   /// Adds operations, and ranks them all before any starts.
@@ -54,7 +60,7 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
 
   /// Adds a closure that runs after all that was added before it, and before all that comes after.
   open func addBarrierBlock(_ barrier: @escaping @Sendable () -> Void) {
-    admit(Barrier(barrier))
+    admit(Barrier(barrier), isBarrier: true)
   }
 
   // MARK: Managing
@@ -74,14 +80,12 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
 
   /// The operations that have not finished, in the order added. It may be out of date at once.
   public final var operations: [Operation] {
-    schedulerLock.withLock {
-      schedulerState.roster.entries.compactMap { $0.seat.isBarrier ? nil : $0.operation }
-    }
+    update { $0.roster.entries.compactMap { $0.seat.isBarrier ? nil : $0.operation } }
   }
 
   /// The number of operations that have not finished. It may be out of date at once.
   public final var operationCount: Int {
-    schedulerLock.withLock { schedulerState.operationCount }
+    update { $0.operationCount }
   }
 
   /// Counts one unit for each operation that runs, once its `totalUnitCount` has been set.

@@ -5,6 +5,10 @@ struct Crew {
     case arriving
     /// In user code, where it may stay for ever.
     case busy
+    /// In user code too, asking `isReady` overrides again.
+    case reasking
+    /// Out of work, and staying awake a moment in case more comes.
+    case lingering
     /// Napping while others get through the work, and due to look again soon.
     case standingBy
   }
@@ -21,6 +25,8 @@ struct Crew {
 
   private(set) var arriving = 0
   private(set) var busy = 0
+  private(set) var reasking = 0
+  private(set) var lingering = 0
   private(set) var standingBy = 0
   private var generation: UInt32 = 0
   /// Operations handed out so far.
@@ -29,7 +35,7 @@ struct Crew {
   /// Whether new work would be noticed without requesting a worker.
   ///
   /// One on standby counts only beside a busy one. Alone, it would delay work by a nap for nothing.
-  var isAnyoneLooking: Bool { arriving > 0 || standingBy > 0 && busy > 0 }
+  var isAnyoneLooking: Bool { standingBy > 0 && busy > 0 || arriving > 0 || lingering > 0 }
 
   mutating func request(_ serviceClass: ServiceClass) -> Badge {
     arriving += 1
@@ -60,6 +66,8 @@ struct Crew {
     switch role {
     case .arriving: arriving &+= change
     case .busy: busy &+= change
+    case .reasking: reasking &+= change
+    case .lingering: lingering &+= change
     case .standingBy: standingBy &+= change
     }
   }

@@ -26,6 +26,12 @@ struct ReadyQueue: ~Copyable {
 
   var isEmpty: Bool { count == 0 }
 
+  /// False only if everything here is of normal priority or higher.
+  @inline(__always)
+  var mayHaveLowPriority: Bool {
+    occupiedLevels >> Rank.level(of: .low) != 0 || latecomers.first != nil
+  }
+
   @inline(__always)
   var first: Entry? {
     guard occupiedLevels != 0, let front = levels[occupiedLevels.trailingZeroBitCount].line.first

@@ -8,9 +8,10 @@ enum Intent {
 }
 
 enum Assignment {
-  case start(Operation)
-  /// Ask these operations' `isReady` overrides again.
-  case reask([Operation])
+  case start(Entry)
+  /// Ask the `isReady` overrides of the vetoed again.
+  case reask
+  case linger
   case standBy
   case leave
 }
@@ -21,7 +22,7 @@ enum Assignment {
 extension Scheduler {
   /// Operations that start closer together than this gain less from a second worker than the two
   /// would lose to each other at the lock.
-  private static var crowdedPace: Nanoseconds { 400 }
+  private static var crowdedPace: Nanoseconds { 1_200 }
 
   /// At this pace, a worker that left would be called back at once, and that costs a wake-up.
   private static var briskPace: Nanoseconds { .microseconds(20) }
@@ -34,7 +35,7 @@ extension Scheduler {
   }
 
   @inline(__always)
-  mutating func assign(_ badge: inout Crew.Badge, _ intent: Intent) -> Assignment {
+  mutating func assign(_ badge: inout Crew.Badge, _ intent: Intent, mayLinger: Bool) -> Assignment {
     guard crew.checkIn(badge) else { return .leave }
     let next = nextToStart
 
@@ -57,12 +58,16 @@ extension Scheduler {
       start(next)
       crew.startCount &+= 1
       crew.checkOut(&badge, as: .busy)
-      return .start(next.operation)
+      return .start(next)
     }
-    guard shouldReask else { return .leave }
-    mayVetoesBeStale = false
-    crew.checkOut(&badge, as: .busy)
-    return .reask(vetoed.entries.map(\.operation))
+    if shouldReask {
+      mayVetoesBeStale = false
+      crew.checkOut(&badge, as: .reasking)
+      return .reask
+    }
+    guard mayLinger && crew.lingering == 0 else { return .leave }
+    crew.checkOut(&badge, as: .lingering)
+    return .linger
   }
 
   /// Whether the other workers are starting operations so quickly that this one is not needed.
@@ -70,7 +75,8 @@ extension Scheduler {
     -> Bool
   {
     let isCovered =
-      crew.busy > 0 || badge.role == .standingBy && (crew.arriving > 0 || !hasWork)
+      crew.busy > 0 || crew.lingering > 0
+      || badge.role == .standingBy && (crew.arriving > 0 || !hasWork)
     let pace = hasWork ? Self.crowdedPace : Self.briskPace
     return isCovered && elapsed < Nanoseconds(starts) * pace
   }
@@ -79,7 +85,7 @@ extension Scheduler {
   @inline(__always)
   private var shouldReask: Bool {
     !vetoed.isEmpty && mayVetoesBeStale && ready.isEmpty && slotted.isEmpty && !isSuspended
-      && slotsInUse < limit ?? .max
+      && slotsInUse < limit ?? .max && crew.reasking == 0
   }
 
   @inline(__always)

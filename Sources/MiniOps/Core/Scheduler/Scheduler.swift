@@ -28,14 +28,20 @@ struct Scheduler: ~Copyable {
 
   var operationCount: Int { roster.count - barrierCount }
 
+  /// Whether every operation has been removed.
+  var isVacant: Bool { roster.isEmpty && slotsInUse == 0 }
+
+  /// Whether an ordinary operation could be admitted late and no one could tell: it would outrank
+  /// nothing that is ready, and a worker is due to look for it.
+  @inline(__always)
+  var canDeferArrivals: Bool { crew.isAnyoneLooking && !ready.mayHaveLowPriority }
+
   // MARK: Events
 
-  /// Puts an operation on the roster, which retains it.
+  /// Puts an operation on the roster, or returns false if it finished while it was being added.
   @inline(__always)
-  mutating func admit(_ entry: Entry, _ application: Application) {
-    // It can report finished while it is being added.
-    guard entry.seat.stage == .arriving else { return }
-    entry.retain()
+  mutating func admit(_ entry: Entry, _ application: Application) -> Bool {
+    guard entry.seat.stage == .arriving else { return false }
     roster.append(entry)
 
     let implied = limit == 1 ? .normal : application.serviceClass.impliedPriority
@@ -46,11 +52,12 @@ struct Scheduler: ~Copyable {
     entry.seat.serviceClass = application.serviceClass
     entry.seat.isBehindBarrier = barrierCount > 0
     if entry.seat.isBarrier { barrierCount += 1 }
-    if application.readiness.isNewer(than: entry.seat.readiness) {
+    if !entry.seat.readiness.isNewer(than: application.readiness) {
       entry.seat.readiness = application.readiness
     }
     entry.seat.stage = .waiting
     reconsider(entry)
+    return true
   }
 
   @inline(__always)
@@ -70,10 +77,8 @@ struct Scheduler: ~Copyable {
   }
 
   /// Takes a finished operation out, started or not, and frees its slot.
-  ///
-  /// - Returns: Whether the roster's retain passes to the caller, to release after unlocking.
   @inline(__always)
-  mutating func remove(_ entry: Entry) -> Bool {
+  mutating func remove(_ entry: Entry) {
     let stage = entry.seat.stage
     switch stage {
     case .started, .leaving:
@@ -84,17 +89,14 @@ struct Scheduler: ~Copyable {
     }
     entry.seat.stage = .gone
     mayVetoesBeStale = true
-    guard stage != .arriving && stage != .leaving else { return false }
-    strikeOff(entry)
-    return true
+    if stage != .arriving && stage != .leaving { strikeOff(entry) }
   }
 
   /// Does the part of ``remove(_:)`` that users can see, for a waiter that cannot wait for it.
-  mutating func unlist(_ entry: Entry) -> Bool {
-    guard entry.seat.stage == .started else { return false }
+  mutating func unlist(_ entry: Entry) {
+    guard entry.seat.stage == .started else { return }
     entry.seat.stage = .leaving
     strikeOff(entry)
-    return true
   }
 
   /// Holds back every uncancelled operation until ``endSweep()``, and returns the roster.
@@ -115,15 +117,19 @@ struct Scheduler: ~Copyable {
   /// - Returns: The badge of a worker that the caller must send, if one is needed.
   @inline(__always)
   mutating func conclude() -> Crew.Badge? {
-    if let limit, !isSuspended {
-      while slotsInUse < limit, let entry = ready.first {
-        ready.remove(entry)
-        slotted.append(entry)
-        entry.seat.stage = .slotted
-        slotsInUse += 1
-      }
-    }
+    shareSlots()
     return requestWorkerIfNeeded()
+  }
+
+  @inline(__always)
+  mutating func shareSlots() {
+    guard let limit, !isSuspended else { return }
+    while slotsInUse < limit, let entry = ready.first {
+      ready.remove(entry)
+      slotted.append(entry)
+      entry.seat.stage = .slotted
+      slotsInUse += 1
+    }
   }
 
   /// Hands ``nextToStart`` to a worker.

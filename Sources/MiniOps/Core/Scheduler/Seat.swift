@@ -57,6 +57,13 @@ struct Application {
   var priority: Operation.QueuePriority?
   var serviceClass: ServiceClass
   var readiness: Readiness
+
+  /// Whether the operation is ready, and goes to the back of the line at normal priority.
+  @inline(__always)
+  var isOrdinary: Bool {
+    readiness.verdict == .ready && !readiness.isCancelled && priority ?? .normal == .normal
+      && serviceClass == .default
+  }
 }
 
 /// Priority and arrival order in one number. The lower rank starts first.
@@ -80,41 +87,5 @@ struct Rank: Comparable {
 extension Rank {
   init(level: Int, ticket: UInt64) {
     bits = UInt64(truncatingIfNeeded: level) << Self.levelShift | ticket
-  }
-}
-
-/// The scheduler's handle on an operation.
-///
-/// Copying a handle costs no reference counting, and dropping one can never run a user's `deinit`
-/// under the lock. It is valid while the operation is on the roster, which owns one retain, or
-/// while the caller holds the operation.
-struct Entry: Equatable {
-  private let reference: Unmanaged<Operation>
-
-  @inline(__always)
-  init(_ operation: Operation) {
-    reference = .passUnretained(operation)
-  }
-
-  @inline(__always)
-  var operation: Operation { reference.takeUnretainedValue() }
-
-  /// Reached by address, which is stable for a final stored property, to spare a retain each time.
-  @inline(__always)
-  var seat: Seat {
-    unsafeAddress { UnsafePointer(seatAddress) }
-    nonmutating unsafeMutableAddress { seatAddress }
-  }
-
-  @inline(__always)
-  private var seatAddress: UnsafeMutablePointer<Seat> {
-    reference._withUnsafeGuaranteedRef { withUnsafeMutablePointer(to: &$0.seat) { $0 } }
-  }
-
-  func retain() { _ = reference.retain() }
-  func release() { reference.release() }
-
-  static func == (lhs: Entry, rhs: Entry) -> Bool {
-    lhs.reference.toOpaque() == rhs.reference.toOpaque()
   }
 }

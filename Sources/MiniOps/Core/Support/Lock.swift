@@ -33,7 +33,7 @@ package struct Lock: ~Copyable, Sendable {
     Pause.spin(for: .microseconds(2))
     var nap = Nanoseconds.microseconds(20)
     // Failing for this long means that the holder is off its core, and may need ours.
-    while !Pause.spin(upTo: .microseconds(4), until: { tryLock() }) {
+    while !Pause.spin(upTo: .microseconds(40), until: { tryLock() }) {
       Pause.nap(for: nap)
       nap = min(nap * 2, .milliseconds(1))
     }

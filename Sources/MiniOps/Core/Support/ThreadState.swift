@@ -4,9 +4,8 @@ import Foundation
 final class ThreadState {
   /// The operation that a worker is starting on this thread, and its queue.
   ///
-  /// The worker holds both strongly for as long as they are set here.
-  @exclusivity(unchecked) var running:
-    (operation: Unmanaged<Operation>, queue: Unmanaged<OperationQueue>)?
+  /// Both are retained for as long as they are set here.
+  @exclusivity(unchecked) var running: (entry: Entry, queue: Unmanaged<OperationQueue>)?
 
   /// The lane that this thread is serving, if any.
   @exclusivity(unchecked) var lane: Lane?
@@ -27,12 +26,18 @@ final class ThreadState {
     return key
   }()
 
-  static var current: ThreadState {
-    if let pointer = pthread_getspecific(key) {
-      return Unmanaged<ThreadState>.fromOpaque(pointer).takeUnretainedValue()
-    }
-    let state = ThreadState()
-    pthread_setspecific(key, Unmanaged.passRetained(state).toOpaque())
-    return state
+  static var current: ThreadState { withCurrent { $0 } }
+
+  /// Lends this thread's state to `body` without retaining it.
+  @inline(__always)
+  static func withCurrent<Result>(_ body: (ThreadState) -> Result) -> Result {
+    Unmanaged<ThreadState>.fromOpaque(pthread_getspecific(key) ?? install())
+      ._withUnsafeGuaranteedRef(body)
+  }
+
+  private static func install() -> UnsafeMutableRawPointer {
+    let pointer = Unmanaged.passRetained(ThreadState()).toOpaque()
+    pthread_setspecific(key, pointer)
+    return pointer
   }
 }

@@ -3,21 +3,14 @@
 /// Like `Scheduler` it has no threads. About one lane a core may compute. Blocked lanes do not
 /// count against that, so each one makes room for another.
 struct LaneBoard {
-  enum Order {
-    case run(Worker)
-    /// Stay awake for a moment, in case more work comes.
-    case spin
-    case retire
-  }
-
   /// The workers and lanes of one service class.
   private struct Tier {
     /// Oldest first, from `head` on.
     var workers: [(ticket: Int, worker: Worker)?] = []
     var head = 0
-    /// Lanes that are waking or spinning, and will ask for an order.
-    var seeking = 0
-    /// Lanes that are seeking or running a worker.
+    /// Lanes that are waking, and will ask for a worker.
+    var waking = 0
+    /// Lanes that are waking or running a worker.
     var awake = 0
     var idle: [Lane] = []
 
@@ -41,7 +34,6 @@ struct LaneBoard {
   private var tiers = [Tier](repeating: Tier(), count: ServiceClass.allCases.count)
   private var lastTicket = 0
   private var blockedCount = 0
-  private var spinner: Lane?
   private(set) var awakeLanes: [Lane] = []
 
   init(coreCount: Int) {
@@ -50,7 +42,7 @@ struct LaneBoard {
   }
 
   /// Whether some worker has no lane on its way.
-  var isShortOfLanes: Bool { tiers.contains { $0.waiting > $0.seeking } }
+  var isShortOfLanes: Bool { tiers.contains { $0.waiting > $0.waking } }
 
   mutating func enqueue(_ worker: Worker) {
     lastTicket += 1
@@ -61,30 +53,23 @@ struct LaneBoard {
   mutating func laneToWake() -> Lane? {
     guard let serviceClass = classToServe(asking: nil) else { return nil }
     let lane = tiers[serviceClass.index].idle.popLast() ?? Lane(serviceClass)
-    tiers[serviceClass.index].seeking += 1
+    tiers[serviceClass.index].waking += 1
     tiers[serviceClass.index].awake += 1
     awakeLanes.append(lane)
     return lane
   }
 
-  mutating func nextOrder(for lane: Lane, wasSeeking: Bool, maySpin: Bool) -> Order {
+  /// The next worker for `lane` to run. If there is none, the lane retires.
+  mutating func nextWorker(for lane: Lane, isWaking: Bool) -> Worker? {
     let index = lane.serviceClass.index
-    if wasSeeking { tiers[index].seeking -= 1 }
-    if spinner === lane { spinner = nil }
+    if isWaking { tiers[index].waking -= 1 }
+    if classToServe(asking: lane) == lane.serviceClass { return tiers[index].popWorker() }
 
-    if classToServe(asking: lane) == lane.serviceClass, let worker = tiers[index].popWorker() {
-      return .run(worker)
-    }
     setBlocked(false, for: lane)
-    if maySpin && spinner == nil && !isShortOfLanes {
-      spinner = lane
-      tiers[index].seeking += 1
-      return .spin
-    }
     tiers[index].awake -= 1
     tiers[index].idle.append(lane)
     awakeLanes.removeAll { $0 === lane }
-    return .retire
+    return nil
   }
 
   /// Takes in a survey. Lanes that have retired since it began are left alone.
@@ -111,7 +96,7 @@ struct LaneBoard {
       else { continue }
       // A lane that is already awake takes a worker rather than leave it to one that is waking.
       let isOwn = serviceClass == lane?.serviceClass
-      guard isOwn || tiers[index].waiting > tiers[index].seeking else { continue }
+      guard isOwn || tiers[index].waiting > tiers[index].waking else { continue }
       // A class with no lane may exceed the width, so background work cannot shut out the rest.
       let hasNoLane = tiers[index].awake == (isOwn ? 1 : 0)
       let hasRoom = computing < (hasNoLane ? width * 2 : width) || isOwn && lane?.isBlocked == true

@@ -13,17 +13,13 @@ final class LanePool: WorkerSource, @unchecked Sendable {
   @exclusivity(unchecked) private var isSurveying = false
   @exclusivity(unchecked) private var wantsSurvey = false
 
-  /// Copies of the board's state, for threads that poll without the lock.
+  /// A copy of the board's state, for workers to read without the lock.
   private let isShortOfLanes = Atomic<Bool>(false)
-  private let workersSent = Atomic<Int>(0)
 
   private let surveyor = DispatchQueue(label: "MiniOps.surveyor")
 
   func send(_ worker: Worker) {
-    update {
-      board.enqueue(worker)
-      workersSent.wrappingAdd(1, ordering: .relaxed)
-    }
+    update { board.enqueue(worker) }
   }
 
   /// Changes the board, then wakes the lanes that it calls for.
@@ -49,29 +45,14 @@ final class LanePool: WorkerSource, @unchecked Sendable {
   // MARK: The life of a lane
 
   private func serve(_ lane: Lane, on thread: ThreadState) {
-    var wasSeeking = true
-    var maySpin = false
-    while true {
-      let (order, sent) = update {
-        // It is awake now, and may be going on to work that computes.
-        if lane.isBlocked { wantsSurvey = true }
-        return (
-          board.nextOrder(for: lane, wasSeeking: wasSeeking, maySpin: maySpin),
-          workersSent.load(ordering: .relaxed)
-        )
-      }
-      switch consume order {
-      case .run(var worker):
-        run(&worker, on: thread)
-        wasSeeking = false
-        maySpin = worker.startCount > 0 && Platform.coreCount > 1
-      case .spin:
-        _ = Pause.spin(upTo: Pause.spinLimit) { workersSent.load(ordering: .relaxed) != sent }
-        wasSeeking = true
-        maySpin = false
-      case .retire:
-        return
-      }
+    var isWaking = true
+    while var worker = update({
+      // It is awake now, and may be going on to work that computes.
+      if lane.isBlocked { wantsSurvey = true }
+      return board.nextWorker(for: lane, isWaking: isWaking)
+    }) {
+      run(&worker, on: thread)
+      isWaking = false
     }
   }
 
@@ -80,9 +61,11 @@ final class LanePool: WorkerSource, @unchecked Sendable {
     let began = Nanoseconds.now
     var steps = 0
     var intent: Intent
+    var isShort: Bool
+    let hasSpareCore = Platform.coreCount > 1
     repeat {
       // Reading the clock is a fair part of an empty operation's cost, so it is done seldom.
-      let isShort = isShortOfLanes.load(ordering: .relaxed)
+      isShort = isShortOfLanes.load(ordering: .relaxed)
       let isTimeToMeasure = steps % 64 == 0 || worker.badge.role == .standingBy
       intent = .work
       if isShort || isTimeToMeasure {
@@ -95,7 +78,7 @@ final class LanePool: WorkerSource, @unchecked Sendable {
         }
       }
       steps += 1
-    } while worker.step(intent, on: thread)
+    } while worker.step(intent, mayLinger: hasSpareCore && !isShort, on: thread)
   }
 
   // MARK: Finding blocked lanes

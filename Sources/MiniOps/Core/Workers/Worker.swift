@@ -1,3 +1,5 @@
+import Synchronization
+
 /// Supplies a queue with threads.
 protocol WorkerSource: AnyObject, Sendable {
   /// Arranges for `worker` to run soon, on another thread or a later turn.
@@ -12,8 +14,12 @@ struct Worker: Sendable {
   var badge: Crew.Badge
   /// When the worker last measured the queue's pace, at first when it was requested.
   var measuredAt = Nanoseconds.now
-  private(set) var startCount = 0
   private(set) var hasJustStartedOne = false
+  /// How many more times it may linger before it next starts something.
+  private(set) var patience = 0
+
+  /// One spell of lingering. It is long enough for a fast thread to post a fair batch.
+  private static var lingerSpell: Nanoseconds { .microseconds(5) }
 
   init(queue: OperationQueue, badge: Crew.Badge) {
     self.queue = queue
@@ -22,29 +28,38 @@ struct Worker: Sendable {
 
   /// Takes one assignment and carries it out. Returns false when the visit is over.
   @inline(__always)
-  mutating func step(_ intent: Intent, on thread: ThreadState) -> Bool {
-    perform(nextAssignment(intent), on: thread)
+  mutating func step(_ intent: Intent, mayLinger: Bool = false, on thread: ThreadState) -> Bool {
+    perform(nextAssignment(intent, mayLinger: mayLinger), on: thread)
   }
 
   @inline(__always)
-  mutating func nextAssignment(_ intent: Intent) -> Assignment {
-    queue.update { scheduler in
+  mutating func nextAssignment(_ intent: Intent, mayLinger: Bool) -> Assignment {
+    let mayLinger = mayLinger && patience > 0
+    // Lingering before collecting lets a batch build up.
+    let prefersToLinger = mayLinger && hasJustStartedOne
+    return queue.update { scheduler in
+      prefersToLinger || scheduler.nextToStart != nil
+    } _: { scheduler in
       if hasJustStartedOne { scheduler.mayVetoesBeStale = true }
-      return scheduler.assign(&badge, intent)
+      let assignment = scheduler.assign(&badge, intent, mayLinger: mayLinger)
+      if case .linger = assignment { queue.doorbell.store(false, ordering: .relaxed) }
+      return assignment
     }
   }
 
   @inline(__always)
-  mutating func perform(_ assignment: consuming Assignment, on thread: ThreadState) -> Bool {
+  mutating func perform(_ assignment: Assignment, on thread: ThreadState) -> Bool {
     hasJustStartedOne = false
-    switch consume assignment {
-    case .start(let operation):
-      launch(operation, on: thread)
+    switch assignment {
+    case .start(let entry):
+      launch(entry, on: thread)
       hasJustStartedOne = true
-      startCount &+= 1
-    case .reask(let operations):
-      queue.record(
-        operations.map { Release(operation: $0, queue: queue, readiness: $0.askReadiness()) })
+      patience = Int(Pause.spinLimit / Self.lingerSpell)
+    case .reask:
+      queue.reaskVetoed()
+    case .linger:
+      patience -= 1
+      _ = Pause.spin(upTo: Self.lingerSpell) { queue.doorbell.load(ordering: .relaxed) }
     case .standBy:
       Pause.nap(for: .microseconds(100))
     case .leave:
@@ -54,12 +69,14 @@ struct Worker: Sendable {
   }
 
   @inline(__always)
-  private func launch(_ operation: Operation, on thread: ThreadState) {
+  private func launch(_ entry: Entry, on thread: ThreadState) {
     // Workers nest when an operation on the main queue spins the run loop.
     let outer = thread.running
-    thread.running = (.passUnretained(operation), .passUnretained(queue))
-    Platform.withAutoreleasePool { operation.launch(countingProgress: queue.isReportingProgress) }
+    thread.running = (entry, .passUnretained(queue))
+    Platform.withAutoreleasePool {
+      entry.lend { $0.launch(countingProgress: queue.isReportingProgress && !($0 is Barrier)) }
+    }
     thread.running = outer
-    withExtendedLifetime(operation) {}
+    if entry.lend({ $0.noteWorkerLeft() }) { entry.release() }
   }
 }

@@ -1,0 +1,56 @@
+/// Where ordinary operations wait to be admitted while a worker is about.
+///
+/// A thread that adds and a worker that takes would otherwise pass the scheduler's memory between
+/// their cores at every operation, which costs more than all the rest. With the inbox they meet
+/// once a batch. Nobody can tell, because every event that the delay could affect collects first.
+///
+/// `lock` guards `letters`, and is taken after the queue's. Changing `isOpen` takes both.
+struct Inbox: ~Copyable {
+  /// The entry carries the retain that will be the queue's.
+  typealias Letter = (entry: Entry, application: Application)
+
+  /// Bounds the time for which collecting holds the queue's lock, and the memory kept.
+  private static var capacity: Int { 512 }
+
+  /// The scheduler's copy of `isOpen`, and the buffer that it reads from.
+  private(set) var mayHaveLetters = false
+  private var collected: [Letter] = []
+
+  private let before = CacheLineGap()
+  private let lock = Lock()
+  private var isOpen = false
+  private var letters: [Letter] = []
+  private let after = CacheLineGap()
+
+  /// Takes a letter, or returns false if the caller must go to the scheduler itself.
+  @inline(__always)
+  mutating func post(_ letter: Letter) -> Bool {
+    lock.lock()
+    // A finish that comes after this check will collect the letter before it removes the operation.
+    let isAccepted =
+      isOpen && letters.count < Self.capacity
+      && !letter.entry.lend { $0.lifeStatus.value.contains(.finished) }
+    if isAccepted { letters.append(letter) }
+    lock.unlock()
+    return isAccepted
+  }
+
+  mutating func open() {
+    lock.lock()
+    isOpen = true
+    lock.unlock()
+    mayHaveLetters = true
+  }
+
+  /// Hands over the letters in order. The inbox closes if told to, or if it is not worth its cost.
+  @inline(__always)
+  mutating func collect(closing: Bool, _ admit: (Letter) -> Void) {
+    lock.lock()
+    swap(&letters, &collected)
+    isOpen = !closing && collected.count > 1
+    mayHaveLetters = isOpen
+    lock.unlock()
+    for letter in collected { admit(letter) }
+    collected.removeAll(keepingCapacity: true)
+  }
+}
