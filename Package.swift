@@ -38,6 +38,7 @@ let tests: [Target] = [
   .target(name: "TestSupport", path: "Tests/Support"),
   .testTarget(name: "ContractTests", dependencies: dropIn + ["TestSupport"]),
   .testTarget(name: "FoundationContractTests", dependencies: ["TestSupport"]),
+  .testTarget(name: "ExtrasTests", dependencies: extras + ["TestSupport"]),
 
   .target(name: "ProgramModel", path: "Tests/Programs/Model"),
   .target(

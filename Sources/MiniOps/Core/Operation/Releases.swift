@@ -14,7 +14,7 @@ struct Releases: ~Copyable {
   private var others: [Release]?
 
   deinit {
-    forEach { $0.entry.release() }
+    visit { $0.entry.release() }
   }
 
   var isEmpty: Bool { first == nil }
@@ -45,7 +45,7 @@ struct Releases: ~Copyable {
   @inline(__always)
   func reach(beyond host: Unmanaged<OperationQueue>?) -> Bool {
     var isFound = false
-    forEach { if $0.queue != host?.toOpaque() { isFound = true } }
+    visit { if $0.queue != host?.toOpaque() { isFound = true } }
     return isFound
   }
 
@@ -54,7 +54,7 @@ struct Releases: ~Copyable {
   /// - Returns: Those queues, since the last release of one is user code.
   func deliver(beyond host: Unmanaged<OperationQueue>?) -> [OperationQueue] {
     var shares: [ObjectIdentifier: (queue: OperationQueue, answers: [(Entry, Readiness)])] = [:]
-    forEach { release in
+    visit { release in
       guard release.queue != host?.toOpaque(), let queue = release.entry.operation.currentQueue
       else { return }
       shares[ObjectIdentifier(queue), default: (queue, [])].answers
@@ -65,7 +65,7 @@ struct Releases: ~Copyable {
   }
 
   @inline(__always)
-  func forEach(_ body: (Release) -> Void) {
+  func visit(_ body: (Release) -> Void) {
     guard let first else { return }
     body(first)
     guard let others else { return }

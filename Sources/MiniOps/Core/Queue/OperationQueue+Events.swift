@@ -135,7 +135,7 @@ extension OperationQueue {
         && (scheduler.roster.count > 1 || idleWatchers.isEmpty)
     } _: { scheduler in
       var departure = Departure(stage: entry.seat.stage, serviceClass: scheduler.serviceClass)
-      releases.forEach { if $0.queue == identity { scheduler.record($0.readiness, for: $0.entry) } }
+      releases.visit { if $0.queue == identity { scheduler.record($0.readiness, for: $0.entry) } }
       scheduler.remove(entry)
       if scheduler.roster.isEmpty {
         if !idleWatchers.isEmpty { departure.idleWatchers = idleWatchers.removeAll() }

@@ -57,7 +57,8 @@ enum Misuse {
   }
 
   private static func trap(_ culprit: NSObject, named name: String?, _ complaint: String) -> Never {
-    let label = name.map { "\(type(of: culprit)) \"\($0)\"" } ?? culprit.description
+    let label =
+      name.map { "\(type(of: culprit)) \"\($0.withVisibleControls)\"" } ?? culprit.description
     fatalError("MiniOps: \(label) \(complaint)")
   }
 }

@@ -1,0 +1,20 @@
+extension String {
+  /// The text with control and direction codes spelled out, as in `\n` or `\u{1B}`.
+  ///
+  /// Names come from users, and must not be able to move a terminal's cursor or forge a line.
+  package var withVisibleControls: String {
+    var result = ""
+    for scalar in unicodeScalars {
+      switch scalar {
+      case "\n": result += "\\n"
+      case "\r": result += "\\r"
+      case "\t": result += "\\t"
+      case "\0"..<" ", "\u{7F}"..<"\u{A0}", "\u{2028}"..."\u{202E}", "\u{2066}"..."\u{2069}",
+        "\u{FFFE}", "\u{FFFF}":
+        result += "\\u{\(String(scalar.value, radix: 16, uppercase: true))}"
+      default: result.unicodeScalars.append(scalar)
+      }
+    }
+    return result
+  }
+}

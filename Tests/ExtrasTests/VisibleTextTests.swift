@@ -1,0 +1,13 @@
+import MiniOpsCore
+import Testing
+
+@Suite struct VisibleTextTests {
+  @Test func controlCodesAreSpelledOut() {
+    #expect("a\nb\u{1B}[2J\u{202E}".withVisibleControls == #"a\nb\u{1B}[2J\u{202E}"#)
+  }
+
+  @Test func otherTextIsKept() {
+    let text = #"下载 "a" \ <b> -> 👩‍🚀"#
+    #expect(text.withVisibleControls == text)
+  }
+}
