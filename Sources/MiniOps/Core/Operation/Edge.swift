@@ -1,8 +1,6 @@
 /// One dependency: a small allocation that sits in a list on each of its two operations.
 ///
-/// An edge holds its dependency strongly. Its pointer to the dependent holds nothing, and is valid
-/// under the dependency's `edgeLock`, since the dependent's `deinit` takes that lock to unlink the
-/// edge. A `weak` reference would cost a side table for each operation.
+/// An edge holds its dependency strongly, and its dependent not at all.
 struct Edge: Equatable {
   struct Links {
     var previous: Edge?
@@ -11,7 +9,7 @@ struct Edge: Equatable {
 
   struct Node {
     let dependency: Entry
-    let dependent: Entry
+    let dependent: Dependent
     var amongDependencies = Links()
     var amongDependents = Links()
     var isUnmet = false
@@ -23,13 +21,11 @@ struct Edge: Equatable {
   init(from dependent: Operation, to dependency: Operation) {
     node = .allocate(capacity: 1)
     node.initialize(
-      to: Node(dependency: Entry(retaining: dependency), dependent: Entry(dependent)))
+      to: Node(dependency: Entry(retaining: dependency), dependent: Dependent(dependent)))
   }
 
   var dependency: Entry { node.pointee.dependency }
-
-  /// May be in its `deinit`, so it must not be kept past the dependency's `edgeLock`.
-  var dependent: Entry { node.pointee.dependent }
+  var dependent: Dependent { node.pointee.dependent }
 
   /// Whether the dependent still waits on it. The dependency's `edgeLock` guards this.
   var isUnmet: Bool {

@@ -41,22 +41,10 @@ extension Operation {
     edgeLock.withLock {
       for edge in dependentEdges where edge.isUnmet {
         edge.isUnmet = false
-        edge.dependent.lend { $0.meetOneDependency(&releases) }
+        edge.dependent.meetOneDependency(&releases)
       }
     }
     return releases
-  }
-
-  @inline(__always)
-  private final func meetOneDependency(_ releases: inout Releases) {
-    guard unmetDependencyCount.subtract(1, ordering: .sequentiallyConsistent).newValue == 0,
-      !lifeStatus.value.isDisjoint(with: [.queued, .watched])
-    else { return }
-    stateLock.withLock {
-      // Only a queue or a watcher needs to hear of it, and either proves that it is not in `deinit`.
-      let queue = hostQueue.load(ordering: .acquiring)
-      if queue != nil || annex?.watchedOperation != nil { releases.append(self, in: queue) }
-    }
   }
 
   /// Drops every dependency, from `deinit`.
@@ -92,7 +80,7 @@ extension Operation {
     for _ in 0..<16 {
       guard let outgoing = mine.next(), let incoming = theirs.next() else { return nil }
       if outgoing.dependency == Entry(dependency) { return outgoing }
-      if incoming.dependent == Entry(self) { return incoming }
+      if incoming.dependent == Dependent(self) { return incoming }
     }
     return withAnnex { annex in
       if annex.edgeIndex == nil {
