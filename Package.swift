@@ -49,7 +49,7 @@ let tests: [Target] = [
     path: "Tests/Programs/OnFoundation"),
   .testTarget(
     name: "VerificationTests",
-    dependencies: dropIn + ["ProgramsOnMiniOps", "ProgramsOnFoundation", "TestSupport"]),
+    dependencies: dropIn + ["ProgramsOnMiniOps", "ProgramsOnFoundation", "BenchKit", "TestSupport"]),
 
   .testTarget(
     name: "BenchTests",

@@ -2,12 +2,13 @@ import TestSupport
 import Testing
 
 @Suite(.serialized) struct ExhaustiveTests {
-  @Test func everyOrderOfEventsObeysTheRules() async throws {
+  @Test(.enabled(if: Settings.isFullSize, "It needs a release build."))
+  func everyOrderOfEventsObeysTheRules() async throws {
     try await search(Scenario.all(combining: Settings.disturbanceCount))
   }
 
   @Test func everyOrderOfTheHardCasesObeysTheRules() async throws {
-    try await search(Scenario.hardCases)
+    try await search(Array(Scenario.hardCases.prefix(Settings.isFullSize ? .max : 6)))
   }
 
   private func search(_ scenarios: [Scenario]) async throws {

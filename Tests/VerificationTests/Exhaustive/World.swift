@@ -181,6 +181,8 @@ final class World {
 
   private func ask(_ position: Int, _ intent: Intent) {
     var worker = workers.hands[position].worker
+    // Only a worker that is fresh from an operation may leave the inbox for a later look.
+    let maySkipInbox = worker.hasJustStartedOne && queue.inbox.mayHaveLetters
     let assignment = worker.nextAssignment(intent, mayLinger: true)
     workers.hands[position].worker = worker
 
@@ -194,8 +196,7 @@ final class World {
     case .standBy: break
     case .leave: workers.hands.remove(at: position)
     }
-    // One that lingers is due to look again, and may leave the inbox until then.
-    if case .work = intent, worker.badge.role != .lingering {
+    if case .work = intent, !maySkipInbox {
       require(taken == rules.next, "took \(taken), not \(rules.next)")
     }
     guard let taken else { return }
@@ -224,17 +225,18 @@ final class World {
 
   /// Checks what must hold between any two events.
   func check() {
+    // A busy worker may never come back, so it does not count as being on the way.
+    let isOnTheWay = workers.hands.contains { ![.busy, .reasking].contains($0.worker.badge.role) }
+    require(rules.next == nil || isOnTheWay, "\(rules.next) could start, and no worker is coming")
+    require(!rules.mustReask || !workers.hands.isEmpty, "nobody will ask an override again")
+
+    // This comes second because it is an event too, and could make up for a lost wake-up.
     let listed = queue.operations.map(index(of:))
     require(listed == rules.roster.filter { $0 < 4 }, "the queue lists \(listed)")
     require(queue.operationCount == listed.count, "the queue counts \(queue.operationCount)")
 
     let next = queue.schedulerState.nextToStart.map { index(of: $0.operation) }
     require(next == rules.next, "next is \(next), not \(rules.next)")
-
-    // A busy worker may never come back, so it does not count as being on the way.
-    let isOnTheWay = workers.hands.contains { ![.busy, .reasking].contains($0.worker.badge.role) }
-    require(rules.next == nil || isOnTheWay, "\(rules.next) could start, and no worker is coming")
-    require(!rules.mustReask || !workers.hands.isEmpty, "nobody will ask an override again")
   }
 
   private func require(_ condition: Bool, _ complaint: @autoclosure () -> String) {

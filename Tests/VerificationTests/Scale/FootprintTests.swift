@@ -1,5 +1,5 @@
 #if os(Linux)
-  import Foundation
+  @testable import BenchKit
   import MiniOps
   import TestSupport
   import Testing
@@ -22,9 +22,9 @@
             }
           }
           stream(100_000)
-          let before = residentBytes()
+          let before = Meter.heapBytes
           stream(Settings.million * 10)
-          #expect(residentBytes() - before < 2_000_000)
+          #expect(Meter.heapBytes - before < 600_000)
           #expect(queue.operations == [lodger])
         }
       }
@@ -48,22 +48,12 @@
             queue.waitUntilAllOperationsAreFinished()
           }
           burst(1_000)
-          let before = residentBytes()
+          let before = Meter.heapBytes
           burst(Settings.million)
-          try eventually { residentBytes() - before < 2_000_000 }
+          try eventually { Meter.heapBytes - before < 600_000 }
           withExtendedLifetime(queue) {}
         }
       }
     }
-  }
-
-  /// The memory in use, after the allocator has returned what is free.
-  private func residentBytes() -> Int {
-    // glibc declares `int malloc_trim(size_t)`, which Swift does not import.
-    typealias Trim = @convention(c) (Int) -> Int32
-    if let symbol = dlsym(nil, "malloc_trim") { _ = unsafeBitCast(symbol, to: Trim.self)(0) }
-    let fields = try! String(contentsOfFile: "/proc/self/statm", encoding: .utf8).split(
-      separator: " ")
-    return Int(fields[1])! * sysconf(Int32(_SC_PAGESIZE))
   }
 #endif
