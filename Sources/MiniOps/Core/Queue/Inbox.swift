@@ -5,7 +5,7 @@
 /// once a batch. Nobody can tell, because every event that the delay could affect collects first.
 ///
 /// `lock` guards `letters`, and is taken after the queue's. Changing `isOpen` takes both.
-struct Inbox: ~Copyable {
+final class Inbox {
   /// The entry carries the retain that will be the queue's.
   typealias Letter = (entry: Entry, application: Application)
 
@@ -13,18 +13,18 @@ struct Inbox: ~Copyable {
   private static var capacity: Int { 512 }
 
   /// The scheduler's copy of `isOpen`, and the buffer that it reads from.
-  private(set) var mayHaveLetters = false
-  private var collected: [Letter] = []
+  @exclusivity(unchecked) private(set) var mayHaveLetters = false
+  @exclusivity(unchecked) private var collected: [Letter] = []
 
   private let before = CacheLineGap()
   private let lock = Lock()
-  private var isOpen = false
-  private var letters: [Letter] = []
+  @exclusivity(unchecked) private var isOpen = false
+  @exclusivity(unchecked) private var letters: [Letter] = []
   private let after = CacheLineGap()
 
   /// Takes a letter, or returns false if the caller must go to the scheduler itself.
   @inline(__always)
-  mutating func post(_ letter: Letter) -> Bool {
+  func post(_ letter: Letter) -> Bool {
     lock.lock()
     // A finish that comes after this check will collect the letter before it removes the operation.
     let isAccepted =
@@ -35,7 +35,7 @@ struct Inbox: ~Copyable {
     return isAccepted
   }
 
-  mutating func open() {
+  func open() {
     lock.lock()
     isOpen = true
     lock.unlock()
@@ -44,7 +44,7 @@ struct Inbox: ~Copyable {
 
   /// Hands over the letters in order. The inbox closes if told to, or if it is not worth its cost.
   @inline(__always)
-  mutating func collect(closing: Bool, _ admit: (Letter) -> Void) {
+  func collect(closing: Bool, _ admit: (Letter) -> Void) {
     lock.lock()
     swap(&letters, &collected)
     isOpen = !closing && collected.count > 1

@@ -14,7 +14,7 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
 
   /// Cuts short a worker's lingering. It is only a hint: the worker looks again soon anyway.
   final let doorbell = Atomic<Bool>(false)
-  @exclusivity(unchecked) final var inbox = Inbox()
+  final let inbox = Inbox()
 
   final let schedulerLock = Lock()
   @exclusivity(unchecked) final var schedulerState = Scheduler()
