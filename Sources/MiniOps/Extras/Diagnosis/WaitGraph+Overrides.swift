@@ -1,0 +1,70 @@
+import Foundation
+import MiniOpsCore
+
+// A subclass that forgets to notify knows something that MiniOps does not. The only way to find
+// out is to call its getters. Their answers go into the graph, and never to the scheduler.
+extension WaitGraph {
+  /// How long a subclass is given to send the notification for a change that has been seen.
+  private static var grace: TimeInterval { 0.1 }
+
+  mutating func consultOverrides() {
+    var doubtful: [(vertex: Int, operation: Operation, state: State)] = []
+    for index in vertices.indices {
+      guard let operation = vertices[index].operation, isInDoubt(vertices[index]) else { continue }
+      doubtful.append((index, operation, vertices[index].state))
+    }
+    let states = doubtful.map(\.state)
+    let answers = Interview.ask(doubtful.map(\.operation)) { Self.state(of: $0, was: states[$1]) }
+
+    var silent: [Int] = []
+    for (subject, answer) in zip(doubtful, answers) {
+      if answer == nil { hasUnansweredGetters = true }
+      guard let answer else { continue }
+      vertices[subject.vertex].state = answer
+      if answer == .silentlyFinished || answer == .silentlyReady { silent.append(subject.vertex) }
+    }
+    acquit(silent)
+  }
+
+  private func isInDoubt(_ vertex: Vertex) -> Bool {
+    switch vertex.state {
+    case .inFlight, .neverAdded, .vetoed: true
+    // In a queue, `isFinished` will be read when `start()` returns.
+    case .running: vertex.queue == nil
+    default: false
+    }
+  }
+
+  /// Runs user code.
+  private static func state(of operation: Operation, was state: State) -> State {
+    if operation.isFinished { return .silentlyFinished }
+    switch state {
+    case .vetoed where operation.isReady: return .silentlyReady
+    case .neverAdded where operation.isExecuting: return .running
+    case .neverAdded where standsInForFoundation(operation): return .foreign
+    default: return state
+    }
+  }
+
+  /// Goes by name, as the class is private to the bridge.
+  private static func standsInForFoundation(_ operation: Operation) -> Bool {
+    operation is AsyncOperation && "\(type(of: operation))" == "FoundationStandIn"
+  }
+
+  /// Clears those that were only caught between a change and its notification.
+  private mutating func acquit(_ suspects: [Int]) {
+    let deadline = DispatchTime.now() + Self.grace
+    let willReask = queues.map { $0.snapshot.members.contains { $0.hasStarted || $0.isReady } }
+    for index in suspects {
+      guard let operation = vertices[index].operation else { continue }
+      let isAboutReadiness = vertices[index].state == .silentlyReady
+      // A queue asks again when it runs out of work, so one that has work needs no notification.
+      let isExcused = isAboutReadiness && vertices[index].queue.map { willReask[$0] } == true
+      var isSilent: Bool {
+        isAboutReadiness ? !isExcused && operation.isVetoedInQueue : !operation.hasFinishedForGood
+      }
+      while isSilent && .now() < deadline { Thread.sleep(forTimeInterval: 0.001) }
+      if !isSilent { vertices[index].state = isAboutReadiness ? .waiting : .finished }
+    }
+  }
+}
