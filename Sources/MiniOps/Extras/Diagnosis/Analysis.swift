@@ -11,6 +11,8 @@ struct Analysis {
     var vertices: [Int]
     /// For a cycle, the edge that leaves each of `vertices`.
     var edges: [Int] = []
+    /// For a fault, a vertex that waits for it directly.
+    var witness: Int?
     var waiterCount = 0
   }
 
@@ -29,9 +31,10 @@ struct Analysis {
 
     let matters = stuckVerticesThatMatter()
     if isStuck.contains(true) { findCycles(among: matters) }
-    findFaults(among: matters)
+    findFaults(among: matters, waiters)
     findWorkInProgress()
     countWaiters(waiters)
+    foldBacklogs()
     // Work elsewhere is of no interest unless something here waits for it.
     findings.removeAll { finding in
       !finding.kind.isCertain && finding.waiterCount == 0
@@ -115,10 +118,11 @@ struct Analysis {
     return isOwnDoing ? .waitOnOwnQueue : .waitCycle
   }
 
-  private mutating func findFaults(among vertices: [Int]) {
+  private mutating func findFaults(among vertices: [Int], _ waiters: Digraph) {
     for vertex in vertices {
       guard let kind = graph.vertices[vertex].state.fault else { continue }
-      findings.append(Finding(kind: kind, vertices: [vertex]))
+      let witness = waiters.targets[waiters.edges(from: vertex)].min()
+      findings.append(Finding(kind: kind, vertices: [vertex], witness: witness))
     }
   }
 
@@ -160,6 +164,25 @@ struct Analysis {
         return true
       }
     }
+  }
+
+  /// A backlog that waits for shared threads is ordinary while its own queue is using them. It is
+  /// counted under the operations that are running.
+  private mutating func foldBacklogs() {
+    var running: [Int?: Int] = [:]
+    for index in findings.indices where findings[index].kind == .unfinished {
+      let vertex = graph.vertices[findings[index].vertices[0]]
+      if vertex.state == .running { running[vertex.queue] = index }
+    }
+    var folded: Set<Int> = []
+    for backlog in findings where backlog.kind == .noThread {
+      guard let queue = graph.vertices[backlog.vertices[0]].queue, let index = running[queue],
+        graph.queues[queue].snapshot.underlyingQueue == nil
+      else { continue }
+      findings[index].waiterCount += backlog.waiterCount
+      folded.insert(backlog.vertices[0])
+    }
+    findings.removeAll { $0.kind == .noThread && folded.contains($0.vertices[0]) }
   }
 }
 

@@ -64,36 +64,43 @@ extension QueueDiagnosis {
 
 /// The totals for the home queue.
 private struct Census {
-  var operationCount = 0
-  var barrierCount = 0
-  var startedCount = 0
-  var stuckCount = 0
+  private(set) var operationCount = 0
+  private var barrierCount = 0
+  private var stuckOperationCount = 0
+  private var stuckBarrierCount = 0
+  private let startedCount: Int
 
   init(_ analysis: Analysis) {
-    for index in analysis.graph.homeMembers {
-      let vertex = analysis.graph.vertices[index]
-      if vertex.isBarrier { barrierCount += 1 } else { operationCount += 1 }
-      if analysis.isStuck[index] { stuckCount += 1 }
-    }
     startedCount = analysis.graph.queues[WaitGraph.home].snapshot.members.count { $0.hasStarted }
+    for index in analysis.graph.homeMembers {
+      let isBarrier = analysis.graph.vertices[index].isBarrier
+      if isBarrier { barrierCount += 1 } else { operationCount += 1 }
+      guard analysis.isStuck[index] else { continue }
+      if isBarrier { stuckBarrierCount += 1 } else { stuckOperationCount += 1 }
+    }
   }
 
   var verdict: QueueDiagnosis.Verdict {
-    stuckCount > 0 ? .stuck : operationCount + barrierCount > 0 ? .busy : .idle
+    if stuckOperationCount + stuckBarrierCount > 0 { return .stuck }
+    return operationCount + barrierCount > 0 ? .busy : .idle
   }
 
   func headline(for queue: String) -> String {
-    var contents = operationCount.counting("operation")
-    if barrierCount > 0 { contents += " and \(barrierCount.counting("barrier"))" }
-    let state =
-      switch verdict {
-      case .idle: "is idle: it has no operations."
-      case .busy:
-        "is busy, and nothing shows it to be stuck: \(startedCount.grouped) of its \(contents) "
-          + "\(startedCount == 1 ? "has" : "have") started."
-      case .stuck: "is stuck: \(stuckCount.grouped) of its \(contents) cannot finish."
-      }
-    return "\(queue.sentenceCased) \(state)"
+    let (queue, operations) = (queue.sentenceCased, operationCount.counting("operation"))
+    switch verdict {
+    case .idle:
+      return "\(queue) is idle: it has no operations."
+    case .busy:
+      let barriers = barrierCount > 0 ? " and \(barrierCount.counting("barrier"))" : ""
+      return """
+        \(queue) is busy, and nothing shows it to be stuck.
+        It has \(operations)\(barriers), with \(startedCount.grouped) started.
+        """
+    case .stuck where stuckOperationCount == 0:
+      return "\(queue) is stuck: \(stuckBarrierCount.counting("barrier")) cannot finish."
+    case .stuck:
+      return "\(queue) is stuck: \(stuckOperationCount.grouped) of \(operations) cannot finish."
+    }
   }
 }
 

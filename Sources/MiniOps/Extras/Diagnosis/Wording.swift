@@ -12,7 +12,8 @@ struct Wording {
 
   /// The vertices whose names the words for `finding` can need.
   static func mentions(in finding: Analysis.Finding) -> [Int] {
-    finding.vertices.prefix(sampleSize) + finding.vertices.dropFirst(sampleSize).suffix(1)
+    let last = finding.vertices.dropFirst(sampleSize).last
+    return finding.vertices.prefix(sampleSize) + [last, finding.witness].compactMap { $0 }
   }
 
   var cause: QueueDiagnosis.Cause {
@@ -27,6 +28,11 @@ struct Wording {
   private var first: WaitGraph.Vertex { graph.vertices[finding.vertices[0]] }
   private var snapshot: QueueSnapshot? { first.queue.map { graph.queues[$0].snapshot } }
 
+  /// Goes by label, since on Linux each `DispatchQueue.main` is a new object.
+  private var runsOnMainThread: Bool {
+    snapshot?.underlyingQueue?.label == DispatchQueue.main.label
+  }
+
   private func queue(of vertex: Int) -> String {
     graph.vertices[vertex].queue.map(names.label(ofQueue:)) ?? "no queue"
   }
@@ -36,17 +42,21 @@ struct Wording {
   private var explanation: String {
     let culprit = names.address(finding.vertices[0])
     let queue = queue(of: finding.vertices[0])
+    let witness = finding.witness.map(names.address) ?? "something"
+    // A queue's name is often missing, so another queue is also known by what it holds.
+    let held = first.queue == WaitGraph.home ? nil : finding.witness.map { names.label($0) }
+    let holding = held.map { ", and holds \($0)" } ?? ""
     return switch finding.kind {
     case .dependencyCycle: "Dependencies form a cycle:\n\(steps)"
     case .barrierCycle: "A cycle runs through a barrier:\n\(steps)"
     case .waitOnOwnQueue: "An operation waits on its own queue:\n\(steps)"
     case .waitCycle: "Blocking waits form a cycle:\n\(steps)"
-    case .neverAdded: "\(culprit) is waited for, but was never added to a queue."
+    case .neverAdded: "\(culprit) was never added to a queue, and \(witness) waits for it."
     case .finishedWithoutNotifying: "\(culprit) says that it is finished, but never notified."
     case .readyWithoutNotifying: "\(culprit) now says that it is ready, but never notified."
     case .notReady: "\(culprit) has an isReady override that says no."
-    case .suspended: "\(queue.sentenceCased) is suspended."
-    case .zeroLimit: "\(queue.sentenceCased) has a maxConcurrentOperationCount of 0."
+    case .suspended: "\(queue.sentenceCased) is suspended\(holding)."
+    case .zeroLimit: "\(queue.sentenceCased) has a maxConcurrentOperationCount of 0\(holding)."
     case .unfinished: unfinishedWork
     case .noThread: "\(queue.sentenceCased) has work that is ready, and waits for \(thread)."
     case .cancellingAll: "\(queue.sentenceCased) is in the middle of cancelAllOperations()."
@@ -55,13 +65,13 @@ struct Wording {
 
   private var thread: String {
     guard let underlying = snapshot?.underlyingQueue else { return "a thread" }
-    if underlying === DispatchQueue.main { return "the main thread" }
+    if runsOnMainThread { return "the main thread" }
     return "Dispatch queue \"\(underlying.label.printable)\""
   }
 
   private var unfinishedWork: String {
     let count = finding.vertices.count
-    let (has, its) = count == 1 ? ("has", "its") : ("have", "their")
+    let (has, holds) = count == 1 ? ("has", "holds") : ("have", "hold")
     var text = count.counting("operation")
     if first.queue != WaitGraph.home { text += " in \(queue(of: finding.vertices[0]))" }
     switch first.state {
@@ -70,8 +80,11 @@ struct Wording {
     default: text += " \(has) started and not finished"
     }
     if let snapshot, let limit = snapshot.limit, limit > 0, snapshot.slotsInUse >= limit {
-      let share = limit == 1 ? "the only slot" : count < limit ? "some of the slots" : "every slot"
-      text += ", and \(count == 1 ? "holds" : "hold") \(share) of \(its) queue"
+      let share =
+        limit == 1
+        ? "the only slot"
+        : count < limit ? "\(count.grouped) of \(limit.grouped) slots" : "every slot"
+      text += ", and \(holds) \(share)"
     }
     var lines = finding.vertices.prefix(Self.sampleSize).map { names.label($0) }
     if count > lines.count { lines.append("… and \((count - lines.count).grouped) more") }
@@ -118,8 +131,7 @@ struct Wording {
     case .dependencyCycle:
       "Remove one of these dependencies, or cancel one of these operations."
     case .barrierCycle:
-      "Add a dependency before the barrier if something before the barrier needs it, "
-        + "or remove that dependency."
+      "Add the operation that is depended on before the barrier, or remove that dependency."
     case .waitOnOwnQueue:
       "Do not wait inside the operation. Put the rest of its work in an operation that depends on "
         + "what it waits for, or run that work on another queue."
@@ -145,7 +157,7 @@ struct Wording {
         + "and that it does not await work that needs its slot."
     case .unfinished:
       "If it stays so, look in a debugger for a lock, a semaphore or a loop that holds the thread."
-    case .noThread where snapshot?.underlyingQueue === DispatchQueue.main:
+    case .noThread where runsOnMainThread:
       "If it stays so, the main thread is blocked, or runs neither a run loop nor dispatchMain()."
     case .noThread where snapshot?.underlyingQueue != nil:
       "If it stays so, check that the Dispatch queue is not suspended, or serial and blocked."
