@@ -15,6 +15,9 @@ final class Annex {
   /// What the operation's own code is blocked on, kept to explain a stall.
   @exclusivity(unchecked) var awaited: Awaited?
 
+  /// What traces know the operation by, or 0. Its address would not do, as addresses are reused.
+  @exclusivity(unchecked) var traceSerial: Tracing.Serial = 0
+
   /// The edge to each dependency, built only when searching the lists would be slow.
   @exclusivity(unchecked) var edgeIndex: [Entry: Edge]?
 }

@@ -13,6 +13,7 @@ extension Operation {
     guard before.isDisjoint(with: [.queued, .begun, .reportedExecuting, .over]) else {
       Misuse.added(self, whileIn: before)
     }
+    if queue.tracing.isOn { queue.tracing.follow(self, joining: queue) }
 
     let priority = queuePriority
     let serviceClass = ServiceClass(qualityOfService)
@@ -32,7 +33,9 @@ extension Operation {
     guard !before.contains(.finished) else { return }
     announce(.launched)
     start()
-    if !lifeStatus.value.contains(.finished) { finishIfReported() }
+    guard !lifeStatus.value.contains(.finished) else { return }
+    finishIfReported()
+    announce(.outlastedStart)
   }
 
   /// The body of the base `start()`.

@@ -8,6 +8,8 @@ package final class Watcher: Sendable {
     /// The queue is about to call `start()`.
     case launched
     case executing
+    /// The queue's call of `start()` has returned, and the operation goes on without its worker.
+    case outlastedStart
     /// The operation has finished, and its dependents are about to be released.
     case finishing
     /// The finish is complete, or the queue is empty. No event follows.

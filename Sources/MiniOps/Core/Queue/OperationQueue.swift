@@ -11,6 +11,9 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   final let progressSwitch = SharedFlag()
   /// A copy of the scheduler's class, so that adding a closure takes the lock only once.
   private final let serviceClassBits = Atomic<UInt8>(ServiceClass.default.rawValue)
+  /// Kept here so that adding an operation need not check that a global has been initialized.
+  final let tracing = Tracing.shared
+  final let traceSerial = Tracing.shared.nextSerial()
 
   /// Cuts short a worker's lingering. It is only a hint: the worker looks again soon anyway.
   final let doorbell = Atomic<Bool>(false)
@@ -159,6 +162,11 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
       $0.serviceClass = serviceClass
       serviceClassBits.store(serviceClass.rawValue, ordering: .relaxed)
     }
+  }
+
+  /// The name that was set, if any, read without calling an override.
+  final var givenName: String? {
+    isMainQueue ? "main" : schedulerLock.withLock { storedName }
   }
 
   private final var isMainQueue: Bool { self === MainQueue.shared }

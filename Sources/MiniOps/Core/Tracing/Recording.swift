@@ -1,0 +1,75 @@
+/// What a recorder saw. It is plain data, with times counted from the start of the recording.
+package struct Recording: Sendable {
+  /// The life of one operation. A time is nil if the event had not happened by the end.
+  package struct Record: Sendable {
+    package var name = ""
+    /// Queues and workers are numbered from 1, in the order in which they were first seen.
+    let queue: Int
+    let givenQueueName: String?
+    package let isBarrier: Bool
+    package var worker: Int?
+
+    /// Indices into `records`.
+    package var dependencies: [Int] = []
+    /// The barrier ahead of it, and for a barrier also all that was added since that one.
+    package var barrierPredecessors: [Int] = []
+
+    package let added: Nanoseconds
+    package var ready: Nanoseconds?
+    package var started: Nanoseconds?
+    /// When `start()` returned, if the operation went on after that.
+    package var leftWorker: Nanoseconds?
+    package var cancelled: Nanoseconds?
+    package var finished: Nanoseconds?
+
+    package var queueName: String {
+      givenQueueName.flatMap { $0.isEmpty ? nil : $0 } ?? "queue \(queue)"
+    }
+  }
+
+  /// In the order added.
+  package var records: [Record] = []
+  package let end: Nanoseconds
+  package let droppedOperationCount: Int
+  package let droppedDependencyCount: Int
+
+  /// Says what the bound left out, or is nil if that is nothing.
+  package var droppedNotice: String? {
+    guard droppedOperationCount > 0 || droppedDependencyCount > 0 else { return nil }
+    return "The buffer was full. Operations dropped: \(droppedOperationCount). "
+      + "Dependencies dropped: \(droppedDependencyCount)."
+  }
+}
+
+// A barrier has no edges and `isReady` knows nothing of it, so its effect is worked out afterwards.
+extension Recording {
+  /// Links each record to what a barrier made it wait for, and makes it ready no sooner than that.
+  mutating func accountForBarriers() {
+    var lastBarriers: [Int: Int] = [:]
+    var addedSince: [Int: [Int]] = [:]
+    for index in records.indices {
+      let record = records[index]
+      // A barrier that was dropped by `cancelAllOperations()` divides nothing.
+      if record.isBarrier && record.started == nil && record.finished != nil { continue }
+
+      var predecessors = lastBarriers[record.queue].map { [$0] } ?? []
+      if record.isBarrier {
+        predecessors += addedSince.removeValue(forKey: record.queue) ?? []
+        lastBarriers[record.queue] = index
+      } else {
+        addedSince[record.queue, default: []].append(index)
+      }
+      records[index].barrierPredecessors = predecessors
+      records[index].ready = readyTime(of: record, behind: predecessors)
+    }
+  }
+
+  private func readyTime(of record: Record, behind predecessors: [Int]) -> Nanoseconds? {
+    guard let ready = record.ready else { return nil }
+    let never = Nanoseconds.max
+    let cleared = predecessors.lazy.map { records[$0].finished ?? never }.max() ?? ready
+    // Being cancelled ends the wait, and having started proves that it was over.
+    let freed = min(cleared, record.cancelled ?? never, record.started ?? never)
+    return freed > record.finished ?? end ? nil : max(ready, freed)
+  }
+}
