@@ -1,0 +1,136 @@
+import MiniOpsCore
+
+extension OperationTrace {
+  /// Where the time went. An unfinished operation counts up to the end of the recording.
+  public struct Summary: Sendable {
+    /// The time spent held back by dependencies, barriers and `isReady`, over all operations.
+    public let timeWaitingToBeReady: Duration
+
+    /// The time spent ready but not started, for want of a slot or a worker, over all operations.
+    public let timeWaitingToStart: Duration
+
+    /// The time from start to finish, over all operations.
+    public let timeRunning: Duration
+
+    /// The most operations that were between start and finish at one moment.
+    public let peakConcurrency: Int
+
+    /// The chain of dependencies and barriers that ran for longest, first operation first.
+    ///
+    /// No number of workers could have done the work in less time than this chain.
+    public let criticalPath: [Record]
+
+    /// The time that the operations on the critical path spent running.
+    public let criticalPathDuration: Duration
+
+    fileprivate let census: String
+    fileprivate let droppedNotice: String?
+  }
+
+  /// Adds up the trace.
+  public func summary() -> Summary {
+    func total(_ time: (Recording.Record) -> Nanoseconds) -> Duration {
+      recording.records.reduce(.zero) { $0 + .nanoseconds(time($1)) }
+    }
+    let end = recording.end
+    let path = criticalPath()
+    return Summary(
+      timeWaitingToBeReady: total { ($0.ready ?? $0.finished ?? end) - $0.added },
+      timeWaitingToStart: total { record in
+        record.ready.map { (record.started ?? record.finished ?? end) - $0 } ?? 0
+      },
+      timeRunning: total(runningTime),
+      peakConcurrency: peakConcurrency(),
+      criticalPath: path,
+      criticalPathDuration: .nanoseconds(path.reduce(0) { $0 + runningTime(of: $1.stored) }),
+      census: census(), droppedNotice: recording.droppedNotice)
+  }
+
+  func runningTime(of record: Recording.Record) -> Nanoseconds {
+    record.started.map { (record.finished ?? recording.end) - $0 } ?? 0
+  }
+
+  private func peakConcurrency() -> Int {
+    let starts = recording.records.compactMap(\.started).sorted()
+    let finishes = recording.records.compactMap { $0.started == nil ? nil : $0.finished }.sorted()
+    var finishedCount = 0
+    var peak = 0
+    for (earlierCount, start) in starts.enumerated() {
+      while finishedCount < earlierCount, finishedCount < finishes.count,
+        finishes[finishedCount] <= start
+      {
+        finishedCount += 1
+      }
+      peak = max(peak, earlierCount + 1 - finishedCount)
+    }
+    return peak
+  }
+
+  /// Only a predecessor that finished before an operation started can have held it up. Going by
+  /// start time therefore meets each after its predecessors, even where dependencies form a cycle.
+  private func criticalPath() -> [Record] {
+    typealias Chain = (length: Nanoseconds, previous: Int?)
+    let byStart = records.compactMap { record in record.stored.started.map { ($0, record.id) } }
+      .sorted { $0 < $1 }
+    var chains = [Chain?](repeating: nil, count: records.count)
+    var longest: Chain = (-1, nil)
+
+    for (start, id) in byStart {
+      let record = recording.records[id]
+      var best: Chain = (0, nil)
+      for other in record.dependencies + record.barrierPredecessors {
+        guard let chain = chains[other], recording.records[other].finished ?? .max <= start
+        else { continue }
+        if chain.length >= best.length { best = (chain.length, other) }
+      }
+      best.length += runningTime(of: record)
+      chains[id] = best
+      if best.length >= longest.length { longest = (best.length, id) }
+    }
+    guard let last = longest.previous else { return [] }
+    return sequence(first: last) { chains[$0]?.previous }.reversed().map { records[$0] }
+  }
+
+  private func census() -> String {
+    let cancelled = recording.records.count { $0.cancelled != nil }
+    let unfinished = recording.records.count { $0.finished == nil }
+    return "\(records.count)" + (cancelled > 0 ? ", \(cancelled) cancelled" : "")
+      + (unfinished > 0 ? ", \(unfinished) unfinished" : "")
+  }
+}
+
+extension OperationTrace.Summary: CustomStringConvertible {
+  /// The figures, one to a line.
+  public var description: String {
+    let lines: [String?] = [
+      "Operations:          \(census)",
+      "Waiting to be ready: \(timeWaitingToBeReady.brief)",
+      "Waiting to start:    \(timeWaitingToStart.brief)",
+      "Running:             \(timeRunning.brief)",
+      "Peak concurrency:    \(peakConcurrency)",
+      "Critical path:       \(criticalPathText)",
+      droppedNotice,
+    ]
+    return lines.compactMap { $0 }.joined(separator: "\n")
+  }
+
+  private var criticalPathText: String {
+    guard !criticalPath.isEmpty else { return "none, as nothing started" }
+    // Quoted, so that an arrow in a name cannot pass for a step.
+    func quoted(_ records: ArraySlice<OperationTrace.Record>) -> [String] {
+      records.map { "\"" + $0.name.escapingQuotes.fittedToTerminal(columns: 24) + "\"" }
+    }
+    let steps =
+      criticalPath.count <= 7
+      ? quoted(criticalPath[...])
+      : quoted(criticalPath.prefix(3)) + ["(\(criticalPath.count - 6) more)"]
+        + quoted(criticalPath.suffix(3))
+    return "\(criticalPathDuration.brief), " + steps.joined(separator: " -> ")
+  }
+}
+
+extension String {
+  fileprivate var escapingQuotes: String {
+    unicodeScalars.map { $0 == "\"" || $0 == "\\" ? "\\\($0)" : String($0) }.joined()
+  }
+}
