@@ -99,8 +99,8 @@ package struct ChromeTrace {
     guard slice == nil || record.leftWorker != nil else { return }
     let category: JSON = slice == nil ? "not_started" : "asynchronous"
     let start = record.started ?? record.added
-    write("b", name: name, category: category, at: start, id: id, details: details)
-    write("e", name: name, category: category, at: record.finished ?? recording.end, id: id)
+    write("b", name: name, category: category, at: start, asyncID: id, details: details)
+    write("e", name: name, category: category, at: record.finished ?? recording.end, asyncID: id)
   }
 
   private mutating func writeArrows(to id: Int, slices: [Slice?]) {
@@ -108,8 +108,8 @@ package struct ChromeTrace {
     for dependency in recording.records[id].dependencies {
       // A cancelled operation does not wait, and an arrow cannot point back in time.
       guard let tail = slices[dependency], tail.anchor < head.anchor else { continue }
-      // Any number will do that no async slice and no other arrow has.
-      let arrow = recording.records.count + eventCount
+      // Any number will do that no other arrow has.
+      let arrow = eventCount
       let name: JSON = "dependency"
       write("s", name: name, category: name, at: tail.anchor, worker: tail.worker, id: arrow)
       write(
@@ -120,13 +120,17 @@ package struct ChromeTrace {
 
   private mutating func write(
     _ phase: JSON, name: JSON, category: JSON? = nil, at time: Nanoseconds = 0,
-    worker: Int = 0, duration: Nanoseconds? = nil, id: Int? = nil, binding: JSON? = nil,
+    worker: Int = 0, duration: Nanoseconds? = nil, id: Int? = nil, asyncID: Int? = nil,
+    binding: JSON? = nil,
     scope: JSON? = nil, details: JSON? = nil
   ) {
+    // A local id lists the slice under the process, beside the workers.
+    let localID = asyncID.map { JSON.object(["local": .string(String($0))]) }
     let event = JSON.object([
       "ph": phase, "name": name, "cat": category, "ts": .microseconds(time),
       "dur": duration.map(JSON.microseconds), "pid": .number(Self.processID),
-      "tid": .number(Self.processID + worker), "id": id.map(JSON.number), "bp": binding,
+      "tid": .number(Self.processID + worker), "id": id.map(JSON.number), "id2": localID,
+      "bp": binding,
       "s": scope, "args": details,
     ])
     output.append(contentsOf: ((eventCount == 0 ? "\n" : ",\n") + event.text).utf8)

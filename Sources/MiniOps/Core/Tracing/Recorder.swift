@@ -15,7 +15,7 @@ package final class Recorder: @unchecked Sendable {
     var record: Recording.Record
   }
 
-  package static var defaultCapacity: Int { 100_000 }
+  static var defaultCapacity: Int { 100_000 }
   /// A graph can have far more edges than operations, so they need a bound of their own.
   private static var dependenciesPerOperation: Int { 10 }
 
@@ -115,6 +115,10 @@ package final class Recorder: @unchecked Sendable {
   /// Takes the last look at an operation.
   private func close(_ subject: inout Subject, of operation: Operation) {
     if subject.record.started == nil { noteDependencies(of: operation, in: &subject) }
+    if subject.record.cancelled == nil && operation.history.wasCancelled {
+      // The announcement is still on its way, and will come too late.
+      subject.record.cancelled = subject.record.finished ?? now
+    }
     subject.record.name = operation.givenName ?? ""
     subject.entry = nil
   }
