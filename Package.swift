@@ -34,6 +34,10 @@ let benchmark: [Target] = [
     name: "MiniOpsBench", dependencies: ["BenchDriver"], path: "Sources/MiniOpsBench/Main"),
 ]
 
+let tour: [Target] = [
+  .executableTarget(name: "MiniOpsTour", dependencies: extras, path: "Docs/Tour")
+]
+
 let tests: [Target] = [
   .target(name: "TestSupport", path: "Tests/Support"),
   .testTarget(name: "ContractTests", dependencies: dropIn + ["TestSupport"]),
@@ -61,9 +65,10 @@ let package = Package(
   // `Atomic` sets these floors. Only Linux is tested.
   platforms: [.macOS(.v15), .iOS(.v18)],
   products: [
-    .library(name: "MiniOps", targets: ["MiniOps", "MiniOpsExtras", "MiniOpsCore"])
+    .library(name: "MiniOps", targets: ["MiniOps", "MiniOpsExtras", "MiniOpsCore"]),
+    .executable(name: "MiniOpsTour", targets: ["MiniOpsTour"]),
   ],
-  targets: library + benchmark + tests,
+  targets: library + tour + benchmark + tests,
   swiftLanguageModes: [.v6]
 )
 
