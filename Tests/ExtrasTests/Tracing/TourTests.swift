@@ -1,0 +1,49 @@
+import Foundation
+import TestSupport
+import Testing
+
+/// Runs the executable, which is built beside the tests. The lessons check their own claims.
+@Suite(.blocking) struct TourTests {
+  private let names = ["life-cycle", "priority", "fan-in", "callbacks", "barriers", "cycle"]
+
+  @Test func noArgumentListsTheLessons() throws {
+    let (status, output) = try runTour()
+    let listed = output.split(separator: "\n").filter { $0.hasPrefix("  ") }
+    #expect(status == 0 && listed.map { String($0.split(separator: " ")[0]) } == names)
+  }
+
+  @Test func aNameRunsThatLesson() throws {
+    let (status, output) = try runTour("fan-in")
+    #expect(status == 0 && lessons(in: output) == ["fan-in"], "\(output)")
+    #expect(output.contains("# running") && output.contains("What to notice:"))
+  }
+
+  @Test func everyLessonBearsOutItsClaims() throws {
+    let (status, output) = try runTour("all")
+    #expect(status == 0 && lessons(in: output) == names, "\(output)")
+  }
+
+  @Test func aBadNameIsQuotedAndNothingRuns() throws {
+    let (status, output) = try runTour("fan-in", "fan\u{1B}out")
+    #expect(status == 2 && lessons(in: output).isEmpty)
+    #expect(output.contains(#"no lesson named "fan\u{1B}out""#) && output.contains("barriers"))
+  }
+
+  private func lessons(in output: String) -> [String] {
+    output.split(separator: "\n").filter { $0.hasPrefix("== ") }
+      .map { String($0.dropFirst(3).prefix { $0 != ":" }) }
+  }
+
+  private func runTour(_ arguments: String...) throws -> (status: Int32, output: String) {
+    let (process, pipe) = (Process(), Pipe())
+    process.executableURL = Bundle.main.bundleURL.appending(path: "MiniOpsTour")
+    process.arguments = arguments
+    process.standardOutput = pipe
+    process.standardError = pipe
+    try process.run()
+    defer { if process.isRunning { process.terminate() } }
+    let output = try withDeadline { pipe.fileHandleForReading.readDataToEndOfFile() }
+    try eventually { !process.isRunning }
+    return (process.terminationStatus, String(decoding: output, as: UTF8.self))
+  }
+}
