@@ -16,6 +16,15 @@ import Testing
     #expect(queue.progress.completedUnitCount == 4 && queue.progress.isFinished)
   }
 
+  @Test func barrierAddsNoUnit() throws {
+    queue.progress.totalUnitCount = 5
+    queue.addOperation {}
+    queue.addBarrierBlock {}
+    queue.addOperation {}
+    try queue.drain()
+    #expect(queue.progress.completedUnitCount == 2)
+  }
+
   @Test func nothingIsCountedUntilTheTotalIsSet() throws {
     let progress = queue.progress
     try queue.runWhatIsReady()

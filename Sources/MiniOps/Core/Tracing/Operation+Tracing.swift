@@ -16,11 +16,6 @@ extension Operation {
     }
   }
 
-  /// The name that was set, if any.
-  final var givenName: String? {
-    stateLock.withLock { annex?.name }
-  }
-
   private final var traceSerial: Tracing.Serial? {
     let serial = stateLock.withLock { annex?.traceSerial }
     return serial == 0 ? nil : serial

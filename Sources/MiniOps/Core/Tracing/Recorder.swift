@@ -119,7 +119,7 @@ package final class Recorder: @unchecked Sendable {
       // The announcement is still on its way, and will come too late.
       subject.record.cancelled = subject.record.finished ?? now
     }
-    subject.record.name = operation.givenName ?? ""
+    subject.record.name = operation.nameAsStored ?? ""
     subject.entry = nil
   }
 
