@@ -1,6 +1,6 @@
 import Foundation
 
-// What the asynchronous extras need to know, and one short cut for them.
+// What the asynchronous extras need to know, and two short cuts for them.
 extension Operation {
   /// What is known of an operation's past without calling an override.
   package struct History {
@@ -17,15 +17,14 @@ extension Operation {
       wasCancelled: status.contains(.cancelled))
   }
 
-  /// The operation's own quality of service, or else its queue's.
-  package final var effectiveQualityOfService: QualityOfService {
+  /// The operation's own quality of service, or else that of `queue`.
+  package final func effectiveQualityOfService(in queue: OperationQueue?) -> QualityOfService {
     let own = storedPreferences.serviceClass
-    return (own == .default ? currentQueue?.serviceClass ?? own : own).qualityOfService
+    return (own == .default ? queue?.serviceClass ?? own : own).qualityOfService
   }
 
-  package final func isHosted(by queue: OperationQueue) -> Bool {
-    currentQueue === queue
-  }
+  /// The queue that holds the operation now.
+  package final var hostingQueue: OperationQueue? { currentQueue }
 
   /// Whether a waiter may return at once. If not, a watcher will hear of the finish.
   package final func needsNoWait() -> Bool {
@@ -37,11 +36,26 @@ extension Operation {
     return false
   }
 
-  /// Adds the operation to `queue`, and starts it on this thread if it is next.
+  /// Adds the operation to `queue`, and starts it on this thread if there is a slot for it.
   ///
-  /// Only for a class that users cannot subclass and whose `start()` never blocks.
+  /// Both happen in one hold of the lock. If another thread could take it in between, the calling
+  /// task would suspend while holding a slot, and every later caller would pile up behind it.
+  ///
+  /// Only for a new operation that nobody else can reach, and whose `start()` never blocks.
   package final func joinWithoutWorker(_ queue: OperationQueue) {
-    queue.standInForWorker(starting: type(of: self)) { queue.admit(self) }
+    let entry = Entry(retaining: self)
+    let application = prepareToJoin(queue)
+    let hasSlot = queue.update { scheduler in
+      _ = scheduler.admit(entry, application)
+      if queue.selfWhileOccupied == nil { queue.selfWhileOccupied = .passRetained(queue) }
+      scheduler.shareSlots()
+      guard entry.seat.stage == .slotted || scheduler.nextToStart == entry else { return false }
+      scheduler.start(entry)
+      return true
+    }
+    guard hasSlot else { return }
+    launch(countingProgress: queue.isReportingProgress)
+    if noteWorkerLeft() { entry.release() }
   }
 
   /// Does `leaveMainPhase()`, and starts the next operation on this thread if it is of this class.
@@ -62,8 +76,9 @@ extension OperationQueue {
   ///
   /// Waking a thread only for it to resume a task would cost more than all the rest.
   fileprivate final func standInForWorker(starting kind: Operation.Type, after event: () -> Void) {
-    let badge = update {
-      workerSource === Platform.sharedWorkers ? $0.crew.request($0.serviceClass) : nil
+    let badge: Crew.Badge? = update { scheduler in
+      guard !scheduler.ready.isEmpty, workerSource === Platform.sharedWorkers else { return nil }
+      return scheduler.crew.request(scheduler.serviceClass)
     }
     event()
     guard let badge else { return }

@@ -8,7 +8,7 @@ public enum OperationState: Sendable {
   case executing
   /// It has been asked to stop.
   case cancelled
-  /// It is over, and has left its queue.
+  /// It is over. No state follows.
   case finished
 }
 
@@ -21,9 +21,9 @@ extension Operation {
     let (stream, continuation) = AsyncStream.makeStream(of: OperationState.self)
     let reporter = StateReporter(of: self, to: continuation)
     let watcher = Watcher(reporter.handle)
+    continuation.onTermination = { _ in self.detachWatcher(watcher) }
     // Attached before the getters are asked, so that no change can fall in between.
     let isWatching = !needsNoWait() && attachWatcher(watcher)
-    continuation.onTermination = { _ in self.detachWatcher(watcher) }
     reporter.report(
       isReady: isWatching && isReady, isExecuting: isExecuting, isCancelled: isCancelled,
       isLast: !isWatching)

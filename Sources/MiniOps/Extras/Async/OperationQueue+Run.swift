@@ -19,32 +19,26 @@ extension OperationQueue {
     _ body: () async throws -> Value
   ) async throws -> Value {
     try Task.checkCancellation()
-    let turn = Turn(within: SlotHolder.current)
+    let turn = Turn()
     if priority != .normal { turn.queuePriority = priority }
     turn.joinWithoutWorker(self)
     // This also takes a turn that never came out of the queue, however full or suspended that is.
     defer { turn.leaveMainPhaseWithoutWorker() }
 
-    await turn.signal.wait()
-    if Task.isCancelled { turn.cancel() }
-    if turn.isCancelled { throw CancellationError() }
-    return try await SlotHolder.$current.withValue(turn, operation: body)
+    if !turn.isExecuting { await turn.signal.wait() }
+    if Task.isCancelled || turn.isCancelled { throw CancellationError() }
+    let slot = TaskSlot(in: self)
+    defer { slot.giveUp() }
+    return try await TaskSlot.$all.withValue(slot.joiningCurrent(), operation: body)
   }
 }
 
 /// The place in a queue of one call of `run`.
 ///
-/// Sendable because it adds only constants.
+/// Sendable because it adds only a constant.
 private final class Turn: Operation, @unchecked Sendable {
   /// Raised when the turn comes or is cancelled.
   let signal = Signal()
-  /// What held a slot for the task already.
-  let outer: Operation?
-
-  init(within outer: Operation?) {
-    self.outer = outer
-    super.init()
-  }
 
   override var isAsynchronous: Bool { true }
 
@@ -56,14 +50,5 @@ private final class Turn: Operation, @unchecked Sendable {
     super.cancel()
     // A worker may have found it cancelled and finished it already, so this is unconditional.
     signal.raise()
-  }
-}
-
-/// Tells which queues the current task is inside, as `OperationQueue.current` does for a thread.
-enum SlotHolder {
-  @TaskLocal static var current: Operation?
-
-  static func holdsSlot(in queue: OperationQueue) -> Bool {
-    sequence(first: current) { ($0 as? Turn)?.outer }.contains { $0?.isHosted(by: queue) == true }
   }
 }

@@ -11,8 +11,9 @@ extension TaskOperation {
     after inputs: repeat TaskOperation<each Input>,
     body: @escaping @Sendable (repeat each Input) async throws -> Value
   ) {
-    self.init { try await body(repeat (each inputs).valueAsInput()) }
-    for input in repeat each inputs { addDependency(input) }
+    var list: [any TaskInput] = []
+    for input in repeat each inputs { list.append(input) }
+    self.init(inputs: list) { try await body(repeat (each inputs).valueAsInput()) }
   }
 
   /// Creates an operation that depends on `inputs` and passes their values, in order, to `body`.
@@ -23,20 +24,32 @@ extension TaskOperation {
     after inputs: [TaskOperation<Input>],
     body: @escaping @Sendable ([Input]) async throws -> Value
   ) {
-    self.init {
+    self.init(inputs: inputs) {
       var values: [Input] = []
       values.reserveCapacity(inputs.count)
       for input in inputs { values.append(try await input.valueAsInput()) }
       return try await body(values)
     }
-    for input in inputs { addDependency(input) }
   }
 
   private func valueAsInput() async throws -> Value {
     // There is something to wait for only if the dependency was removed by hand.
     let value = if let result { try result.get() } else { try await self.value }
-    // A closure that ignores cancellation still returns a value, but the chain must stop.
-    if isCancelled { throw CancellationError() }
+    if let failureAsInput { throw failureAsInput }
     return value
+  }
+}
+
+/// A `TaskOperation` of any value, as its dependents see it.
+protocol TaskInput: Operation, Sendable {
+  /// The error that its dependents end with in place of running, if any.
+  var failureAsInput: (any Error)? { get }
+}
+
+extension TaskOperation: TaskInput {
+  var failureAsInput: (any Error)? {
+    if case .failure(let error) = result { return error }
+    // A closure that ignores cancellation still returns a value, but the chain must stop.
+    return isCancelled ? CancellationError() : nil
   }
 }

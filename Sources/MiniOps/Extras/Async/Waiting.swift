@@ -16,8 +16,6 @@ extension Operation {
     guard attachWatcher(watcher) else { return }
     if !isMoot() { await signal.wait() }
     detachWatcher(watcher)
-    // Detaching must not be what frees the closure, since it holds a lock.
-    withExtendedLifetime(watcher) {}
   }
 }
 

@@ -4,8 +4,9 @@ import MiniOpsCore
 /// One piece of work that a `ForwardingQueue` has passed to its MiniOps queue.
 ///
 /// Sendable because `lock` guards both variables.
-class ForwardedWork: AsyncOperation, @unchecked Sendable {
+class ForwardedWork: Operation, @unchecked Sendable {
   private let lock = Lock()
+  /// Nil once the work has ended.
   private var onEnd: (@Sendable (ForwardedWork) -> Void)?
   private var claimant: pthread_t?
 
@@ -17,6 +18,11 @@ class ForwardedWork: AsyncOperation, @unchecked Sendable {
 
   /// Does the work, or skips it if it is cancelled, and sees to it that ``end()`` is called.
   func perform() { end() }
+
+  override var isAsynchronous: Bool { true }
+
+  /// Cancelled work keeps its slot too, since a Foundation operation must still be started.
+  override var isFinished: Bool { lock.withLock { onEnd == nil } }
 
   override func start() {
     _ = enterMainPhase()
@@ -36,8 +42,9 @@ class ForwardedWork: AsyncOperation, @unchecked Sendable {
   final var isClaimedByThisThread: Bool { lock.withLock { claimant == pthread_self() } }
 
   final func end() {
-    finish()
-    lock.withLock { onEnd.take() }?(self)
+    let onEnd = lock.withLock { self.onEnd.take() }
+    leaveMainPhase()
+    onEnd?(self)
   }
 }
 

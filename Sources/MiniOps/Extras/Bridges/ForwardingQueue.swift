@@ -8,6 +8,9 @@ extension OperationQueue {
   ///
   /// The work starts in the order added, under this queue's limit. The returned queue shares this
   /// queue's settings, but waits for and cancels only the work that was added through it.
+  ///
+  /// Each call makes a new one. Keep it for as long as an observer uses it: `NotificationCenter`
+  /// does not, and silently drops notifications for a queue that has been freed.
   public final func makeFoundationQueue() -> Foundation.OperationQueue {
     ForwardingQueue(to: self)
   }
@@ -159,7 +162,7 @@ extension OperationQueue {
 
   /// Whether the calling thread or task is using one of this queue's slots.
   fileprivate var enclosesCaller: Bool {
-    OperationQueue.current === self || SlotHolder.holdsSlot(in: self)
+    OperationQueue.current === self || TaskSlot.isHeld(in: self)
       || self === OperationQueue.main && DispatchQueue.getSpecific(key: Self.mainQueueKey) != nil
   }
 }
