@@ -60,7 +60,7 @@ package struct Plan: Sendable {
         return Set((0..<3).map { _ in first + Int.random(in: 0..<width, using: &random) }).sorted()
       }
     case .closures, .closuresLimit4, .subclasses, .batch, .producers, .callbacks, .compute, .sleep,
-      .memory:
+      .memory, .taskOperations, .queueRun:
       break
     }
   }

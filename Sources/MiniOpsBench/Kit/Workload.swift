@@ -18,6 +18,8 @@ package enum Workload: String, CaseIterable, Sendable {
   case fanOut = "fan-out"
   case wavefront
   case layered
+  case taskOperations = "task-operations"
+  case queueRun = "queue-run"
   case latency
   case compute
   case sleep
@@ -33,6 +35,7 @@ package enum Workload: String, CaseIterable, Sendable {
   package static let computeNanoseconds: Int = 5_000
   package static let sleepNanoseconds: Int = 5_000_000
   package static let sleepLimit: Int = 16
+  package static let asyncLimit: Int = 4
 
   package var summary: String {
     switch self {
@@ -52,6 +55,8 @@ package enum Workload: String, CaseIterable, Sendable {
     case .fanOut: "All the others depend on the first operation"
     case .wavefront: "A square grid; each depends on its left and upper neighbors"
     case .layered: "Layers; each depends on up to three random ones in the layer before"
+    case .taskOperations: "Empty async closures, each in a task of its own, at limit 4"
+    case .queueRun: "Empty async closures that keep their caller's task-local values, at limit 4"
     case .latency: "Add one closure and wait for it, back to back"
     case .compute: "Closures that compute for 5 µs"
     case .sleep: "Closures that sleep for 5 ms, at limit 16"

@@ -7,6 +7,6 @@ package enum OnMiniOps {
   package static let queueClass: AnyClass = OperationQueue.self
 
   package static func trial(for workload: Workload) -> Trial? {
-    queueTrial(for: workload)
+    queueTrial(for: workload) ?? asyncTrial(for: workload)
   }
 }

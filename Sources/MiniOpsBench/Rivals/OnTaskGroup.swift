@@ -10,6 +10,8 @@ package enum OnTaskGroup {
     case .closures: Trial(discarding, awaiting: { await spread($0.indices, in: $0) })
     case .closuresLimit1: Trial("a window of 1 task", awaiting: { await window(1, in: $0) })
     case .closuresLimit4: Trial("a window of 4 tasks", awaiting: { await window(4, in: $0) })
+    case .taskOperations, .queueRun:
+      Trial("a window of 4 tasks", awaiting: { await window(Workload.asyncLimit, in: $0) })
     case .sleep: Trial("a window of 16 tasks that suspend instead of blocking", awaiting: sleep)
     case .batch: Trial("an array of closures, then \(discarding)", awaiting: batch)
     case .compute: Trial(discarding, awaiting: compute)

@@ -20,6 +20,7 @@ func queueTrial(for workload: Workload) -> Trial? {
   case .compute: Trial { closures($0.indices, body: $0.computingBody) }
   case .sleep: Trial { closures($0.indices, limit: Workload.sleepLimit, body: $0.sleepingBody) }
   case .memory: Trial(run: memory)
+  case .taskOperations, .queueRun: nil
   }
 }
 
