@@ -29,7 +29,7 @@ extension OperationQueue {
     if Task.isCancelled || turn.isCancelled { throw CancellationError() }
     let slot = TaskSlot(in: self)
     defer { slot.giveUp() }
-    return try await TaskSlot.$all.withValue(slot.joiningCurrent(), operation: body)
+    return try await TaskSlot.$current.withValue(TaskSlot.current.adding(slot), operation: body)
   }
 }
 

@@ -6,8 +6,8 @@ import MiniOpsCore
 /// It holds its slot in the queue until the closure returns, but no thread while it is suspended.
 /// The task's priority follows the operation's quality of service, or else the queue's.
 public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendable {
-  // Sendable because `lock` guards every variable, except that `body` belongs to the task while
-  // that is running.
+  // Sendable because `lock` guards every variable, except that `body`, `returned` and `thrown`
+  // belong to the task while `phase` is `running`.
   private let lock = Lock()
   /// Held until the new task is stored, so that `cancel()` cannot miss a task that is running.
   /// Using `lock` for this would stall a short task as it ends. It is taken before `lock`.
@@ -16,7 +16,9 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
   private var inputs: [any TaskInput]
   private var body: (@Sendable () async throws -> Value)?
   private var task: Task<Void, Never>?
-  private var outcome: Result<Value, any Error>?
+  // Not one `Result`, whose metadata would be looked up at each use.
+  private var returned: Value?
+  private var thrown: (any Error)?
 
   /// Creates an operation that runs `body` when it starts.
   public convenience init(body: @escaping @Sendable () async throws -> Value) {
@@ -35,14 +37,19 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
     // would recurse.
     inputs = []
     body = nil
-    outcome = nil
+    returned = nil
+    thrown = nil
   }
 
   /// What the closure returned or threw, or nil if that is not known yet. It never blocks.
   ///
   /// It is a `CancellationError` from the moment an operation that has not started is cancelled.
   public var result: Result<Value, any Error>? {
-    lock.withLock { isForgone ? .failure(CancellationError()) : outcome }
+    lock.withLock {
+      if isForgone { return .failure(CancellationError()) }
+      guard phase == .over else { return nil }
+      return thrown.map { .failure($0) } ?? returned.map { .success($0) }
+    }
   }
 
   /// Waits for ``result``, and returns its value or throws its error.
@@ -97,7 +104,7 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
       lock.withLock {
         if isForgone { return }
         phase = .over
-        outcome = .failure(error)
+        thrown = error
       }
       dropUnusedClosure()
       return true
@@ -123,27 +130,25 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
   }
 
   private func runTask(in slot: TaskSlot?) async {
-    let result: Result<Value, any Error>
     do {
-      let slots = slot.map { [$0] } ?? []
-      result = .success(try await TaskSlot.$all.withValue(slots, operation: runBody))
+      let slots = TaskSlot.List(innermost: slot)
+      try await TaskSlot.$current.withValue(slots, operation: runBody)
     } catch {
-      result = .failure(error)
+      thrown = error
     }
     slot?.giveUp()
     lock.withLock {
       phase = .over
-      outcome = result
       task = nil
     }
     leaveMainPhaseWithoutWorker()
   }
 
   /// A function of its own, so that the closure is released before the operation finishes.
-  private func runBody() async throws -> Value {
+  private func runBody() async throws {
     guard let body else { throw CancellationError() }
     self.body = nil
-    return try await body()
+    returned = try await body()
   }
 }
 

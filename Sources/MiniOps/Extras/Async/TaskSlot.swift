@@ -6,8 +6,23 @@ import Synchronization
 /// A `Task { }` inherits the list and can outlive it by any time. So a slot retains no operation or
 /// queue, and no other slot, which tasks that respawn would link into an endless chain.
 final class TaskSlot: Sendable {
-  /// The slots of the current task, and perhaps some that it has given up.
-  @TaskLocal static var all: [TaskSlot] = []
+  /// A task's slots, and perhaps some that it has given up. A lone one needs no allocation.
+  struct List {
+    var innermost: TaskSlot?
+    var outer: [TaskSlot] = []
+
+    /// The list for work that runs in `slot` as well.
+    func adding(_ slot: TaskSlot) -> List {
+      List(innermost: slot, outer: held)
+    }
+
+    fileprivate var held: [TaskSlot] {
+      guard let innermost else { return [] }
+      return (outer + [innermost]).filter { $0.isHeld.load(ordering: .relaxed) }
+    }
+  }
+
+  @TaskLocal static var current = List()
 
   /// Meaningful only while `isHeld`, when the queue is known to be alive.
   private let queue: ObjectIdentifier
@@ -17,18 +32,11 @@ final class TaskSlot: Sendable {
     self.queue = ObjectIdentifier(queue)
   }
 
-  /// The value of `all` for work that runs in this slot.
-  func joiningCurrent() -> [TaskSlot] {
-    var slots = [self]
-    for slot in Self.all where slot.isHeld.load(ordering: .relaxed) { slots.append(slot) }
-    return slots
-  }
-
   func giveUp() {
     isHeld.store(false, ordering: .relaxed)
   }
 
   static func isHeld(in queue: OperationQueue) -> Bool {
-    all.contains { $0.queue == ObjectIdentifier(queue) && $0.isHeld.load(ordering: .relaxed) }
+    current.held.contains { $0.queue == ObjectIdentifier(queue) }
   }
 }
