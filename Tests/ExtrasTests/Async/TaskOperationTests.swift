@@ -36,6 +36,12 @@ private let qualities: [(QualityOfService, TaskPriority)] = [
     #expect(throws: PlannedFailure()) { try operation.result?.get() }
   }
 
+  @Test func nilIsAValue() throws {
+    let operation = TaskOperation<Int?> { nil }
+    queue.addOperation(operation)
+    #expect(try operation.joinedValue() == nil && operation.result != nil)
+  }
+
   @Test func runsWithoutAQueue() throws {
     let operation = TaskOperation { "by hand" }
     operation.start()

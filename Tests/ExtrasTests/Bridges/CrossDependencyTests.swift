@@ -91,6 +91,16 @@ final class HeldFoundationOperation: Foundation.Operation, @unchecked Sendable {
     try log.wait(for: "third", "other")
   }
 
+  @Test func removingTheStandInRemovesTheDependency() throws {
+    let (ours, theirs) = (BlockOperation { log.record("ours") }, Foundation.Operation())
+    ours.depend(onFoundation: theirs)
+    queue.addOperation(ours)
+    ours.removeDependency(ours.dependencies[0])
+    try log.wait(for: "ours")
+    theirs.start()
+    #expect(theirs.isFinished)
+  }
+
   @Test func aChainThatAlternatesRunsInOrder() throws {
     let ours = (0..<20).map { index in BlockOperation { log.record("\(2 * index)") } }
     let theirs = (0..<20).map { index in

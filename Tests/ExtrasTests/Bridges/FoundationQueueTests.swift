@@ -85,6 +85,16 @@ private final class ReadyOnCue: Foundation.Operation, @unchecked Sendable {
     #expect(log.events == ["urgent", "early", "late"] && late.isFinished)
   }
 
+  @Test func anOperationThatIsCancelledDirectlySkipsItsMain() throws {
+    let operation = logging("operation")
+    queue.isSuspended = true
+    bridge.addOperation(operation)
+    operation.cancel()
+    queue.isSuspended = false
+    try waitForBridge()
+    #expect(log.events.isEmpty && operation.isFinished)
+  }
+
   @Test func anIsReadyOverrideIsWaitedFor() throws {
     let operation = ReadyOnCue()
     bridge.addOperation(operation)
