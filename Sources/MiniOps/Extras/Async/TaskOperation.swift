@@ -6,35 +6,50 @@ import MiniOpsCore
 /// It holds its slot in the queue until the closure returns, but no thread while it is suspended.
 /// The task's priority follows the operation's quality of service, or else the queue's.
 public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendable {
-  // Sendable because `lock` guards every variable, except that `body` belongs to the task once
-  // `hasTask` is set.
+  // Sendable because `lock` guards every variable, except that `body`, `returned` and `thrown`
+  // belong to the task while `phase` is `running`.
   private let lock = Lock()
   /// Held until the new task is stored, so that `cancel()` cannot miss a task that is running.
   /// Using `lock` for this would stall a short task as it ends. It is taken before `lock`.
   private let launchLock = Lock()
-  private var hasTask = false
+  private var phase = TaskPhase.notBegun
+  private var inputs: [any TaskInput]
   private var body: (@Sendable () async throws -> Value)?
   private var task: Task<Void, Never>?
-  private var outcome: Result<Value, any Error>?
+  // Not one `Result`, whose metadata would be looked up at each use.
+  private var returned: Value?
+  private var thrown: (any Error)?
 
   /// Creates an operation that runs `body` when it starts.
-  public init(body: @escaping @Sendable () async throws -> Value) {
+  public convenience init(body: @escaping @Sendable () async throws -> Value) {
+    self.init(inputs: [], body: body)
+  }
+
+  init(inputs: [any TaskInput], body: @escaping @Sendable () async throws -> Value) {
+    self.inputs = inputs
     self.body = body
     super.init()
+    for input in inputs { addDependency(input) }
   }
 
   deinit {
     // These can hold a dependency. Its edge must be the last to let go, or freeing a long chain
     // would recurse.
+    inputs = []
     body = nil
-    outcome = nil
+    returned = nil
+    thrown = nil
   }
 
   /// What the closure returned or threw, or nil if that is not known yet. It never blocks.
   ///
   /// It is a `CancellationError` from the moment an operation that has not started is cancelled.
   public var result: Result<Value, any Error>? {
-    lock.withLock { isForgone ? .failure(CancellationError()) : outcome }
+    lock.withLock {
+      if isForgone { return .failure(CancellationError()) }
+      guard phase == .over else { return nil }
+      return thrown.map { .failure($0) } ?? returned.map { .success($0) }
+    }
   }
 
   /// Waits for ``result``, and returns its value or throws its error.
@@ -55,55 +70,94 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
   /// Always true.
   public override var isConcurrent: Bool { true }
 
-  /// Starts the task, or finishes if the operation is cancelled.
+  /// Starts the task, or finishes if the operation is cancelled or an input has failed.
   public override func start() {
-    if enterMainPhase() && !launchTask() { leaveMainPhase() }
+    guard enterMainPhase() else { return }
+    if skipIfAnInputFailed() || !launchTask() { leaveMainPhase() }
   }
 
   /// Cancels the task, or makes the result a `CancellationError` if there is no task yet.
   public override func cancel() {
     super.cancel()
-    let (task, unusedBody) = launchLock.withLock {
-      lock.withLock { (self.task, isForgone ? body.take() : nil) }
-    }
-    task?.cancel()
-    withExtendedLifetime(unusedBody) {}
+    launchLock.withLock { lock.withLock { task } }?.cancel()
+    dropUnusedClosure()
   }
 
-  /// Whether the closure will never run. The caller holds `lock`.
-  private var isForgone: Bool { !hasTask && isCancelled }
+  /// Whether a cancellation came before the start. The caller holds `lock`.
+  private var isForgone: Bool { phase == .notBegun && isCancelled }
+
+  private func dropUnusedClosure() {
+    let unused = lock.withLock { isForgone || phase == .over ? (takeInputs(), body.take()) : nil }
+    withExtendedLifetime(unused) {}
+  }
+
+  /// The caller holds `lock`.
+  private func takeInputs() -> [any TaskInput] {
+    defer { inputs = [] }
+    return inputs
+  }
+
+  /// Needs no task, so a failure passes down a chain without changing threads at each link.
+  private func skipIfAnInputFailed() -> Bool {
+    for input in lock.withLock(takeInputs) {
+      guard let error = input.failureAsInput else { continue }
+      lock.withLock {
+        if isForgone { return }
+        phase = .over
+        thrown = error
+      }
+      dropUnusedClosure()
+      return true
+    }
+    return false
+  }
 
   /// Returns false if a cancellation came first.
   private func launchTask() -> Bool {
-    let priority = TaskPriority(effectiveQualityOfService)
+    let queue = hostingQueue
+    let priority = TaskPriority(effectiveQualityOfService(in: queue))
+    let slot = queue.map { TaskSlot(in: $0) }
     return launchLock.withLock {
-      lock.withLock { hasTask = !isCancelled }
-      guard hasTask else { return false }
-      let launched = Task.detached(priority: priority) { await self.runTask() }
-      lock.withLock { if outcome == nil { task = launched } }
+      let isLaunching = lock.withLock {
+        if !isForgone { phase = .running }
+        return phase == .running
+      }
+      guard isLaunching else { return false }
+      let launched = Task.detached(priority: priority) { await self.runTask(in: slot) }
+      lock.withLock { if phase == .running { task = launched } }
       return true
     }
   }
 
-  private func runTask() async {
-    let result: Result<Value, any Error>
+  private func runTask(in slot: TaskSlot?) async {
     do {
-      result = .success(try await SlotHolder.$current.withValue(self, operation: runBody))
+      let slots = TaskSlot.List(innermost: slot)
+      try await TaskSlot.$current.withValue(slots, operation: runBody)
     } catch {
-      result = .failure(error)
+      thrown = error
     }
+    slot?.giveUp()
     lock.withLock {
-      outcome = result
+      phase = .over
       task = nil
     }
     leaveMainPhaseWithoutWorker()
   }
 
   /// A function of its own, so that the closure is released before the operation finishes.
-  private func runBody() async throws -> Value {
-    guard let body = body.take() else { throw CancellationError() }
-    return try await body()
+  private func runBody() async throws {
+    guard let body else { throw CancellationError() }
+    self.body = nil
+    returned = try await body()
   }
+}
+
+/// Not nested in the generic class, where each use would look up its metadata.
+private enum TaskPhase {
+  /// A cancellation in this phase is final: the closure never runs.
+  case notBegun
+  case running
+  case over
 }
 
 extension TaskPriority {
