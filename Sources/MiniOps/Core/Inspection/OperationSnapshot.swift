@@ -40,9 +40,6 @@ extension Operation {
   /// What the base `name` returns.
   package final var nameAsStored: String? { stateLock.withLock { annex?.name } }
 
-  /// The queue that holds the operation now.
-  package final var holdingQueue: OperationQueue? { currentQueue }
-
   /// Whether the operation's queue is holding it back on the word of an `isReady` override.
   package final var isVetoedInQueue: Bool {
     guard let queue = currentQueue else { return false }

@@ -23,9 +23,6 @@ extension Operation {
     return (own == .default ? queue?.serviceClass ?? own : own).qualityOfService
   }
 
-  /// The queue that holds the operation now.
-  package final var hostingQueue: OperationQueue? { currentQueue }
-
   /// Whether a waiter may return at once. If not, a watcher will hear of the finish.
   package final func needsNoWait() -> Bool {
     if lifeStatus.value.contains(.settled) { return true }
@@ -47,7 +44,7 @@ extension Operation {
     let application = prepareToJoin(queue)
     let hasSlot = queue.update { scheduler in
       _ = scheduler.admit(entry, application)
-      if queue.selfWhileOccupied == nil { queue.selfWhileOccupied = .passRetained(queue) }
+      queue.stayAliveIfOccupied(scheduler)
       scheduler.shareSlots()
       guard entry.seat.stage == .slotted || scheduler.nextToStart == entry else { return false }
       scheduler.start(entry)

@@ -160,7 +160,7 @@ open class Operation: NSObject, @unchecked Sendable {
   }
 
   /// The queue that holds the operation now.
-  final var currentQueue: OperationQueue? {
+  package final var currentQueue: OperationQueue? {
     stateLock.withLock { hostQueue.load(ordering: .acquiring)?.takeUnretainedValue() }
   }
 }

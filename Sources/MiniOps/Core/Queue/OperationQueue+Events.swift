@@ -95,7 +95,7 @@ extension OperationQueue {
   }
 
   @inline(__always)
-  private final func stayAliveIfOccupied(_ scheduler: borrowing Scheduler) {
+  final func stayAliveIfOccupied(_ scheduler: borrowing Scheduler) {
     if selfWhileOccupied == nil && !scheduler.isVacant { selfWhileOccupied = .passRetained(self) }
   }
 

@@ -114,7 +114,7 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
 
   /// Returns false if a cancellation came first.
   private func launchTask() -> Bool {
-    let queue = hostingQueue
+    let queue = currentQueue
     let priority = TaskPriority(effectiveQualityOfService(in: queue))
     let slot = queue.map { TaskSlot(in: $0) }
     return launchLock.withLock {

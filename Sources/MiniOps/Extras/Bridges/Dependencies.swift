@@ -22,7 +22,7 @@ extension Foundation.Operation {
 /// A MiniOps operation, in no queue, that finishes when a Foundation operation does.
 ///
 /// Sendable because only `init` writes `watch`.
-private final class FoundationStandIn: AsyncOperation, @unchecked Sendable {
+final class FoundationStandIn: AsyncOperation, @unchecked Sendable {
   private var watch: FoundationFinishWatch?
 
   init(for original: Foundation.Operation) {

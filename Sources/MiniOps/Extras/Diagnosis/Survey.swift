@@ -159,7 +159,7 @@ struct Survey {
 
   private mutating func vertex(for operation: Operation) -> Int {
     if let known = vertexIndices[ObjectIdentifier(operation)] { return known }
-    let queue = operation.holdingQueue.map { index(of: $0) }
+    let queue = operation.currentQueue.map { index(of: $0) }
     if let queue, let position = layouts[queue].positions[ObjectIdentifier(operation)] {
       return vertex(at: position, in: queue)
     }

@@ -41,14 +41,9 @@ extension WaitGraph {
     switch state {
     case .vetoed where operation.isReady: return .silentlyReady
     case .neverAdded where operation.isExecuting: return .running
-    case .neverAdded where standsInForFoundation(operation): return .foreign
+    case .neverAdded where operation is FoundationStandIn: return .foreign
     default: return state
     }
-  }
-
-  /// Goes by name, as the class is private to the bridge.
-  private static func standsInForFoundation(_ operation: Operation) -> Bool {
-    operation is AsyncOperation && "\(type(of: operation))" == "FoundationStandIn"
   }
 
   /// Clears those that were only caught between a change and its notification.
