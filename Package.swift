@@ -57,7 +57,7 @@ let tests: [Target] = [
 
   .testTarget(
     name: "BenchTests",
-    dependencies: ["BenchKit", "BenchDriver", "BenchOnMiniOps", "BenchOnFoundation"]),
+    dependencies: ["BenchKit", "BenchDriver", "BenchOnMiniOps", "BenchOnFoundation", "TestSupport"]),
 ]
 
 let package = Package(

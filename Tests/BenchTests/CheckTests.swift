@@ -4,9 +4,10 @@ import BenchOnFoundation
 import BenchOnMiniOps
 import Foundation
 import Synchronization
+import TestSupport
 import Testing
 
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.blocking)
 struct CheckTests {
   private func sample(_ workload: Workload, size: Int, _ trial: Trial) throws(FailedCheck) -> Sample
   {

@@ -1,10 +1,11 @@
 import BenchDriver
 import BenchKit
 import Foundation
+import TestSupport
 import Testing
 
 /// Shell scripts stand in for the children.
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.blocking)
 struct RunnerTests {
   /// Answers each request with its number.
   private let counting = #"""

@@ -38,16 +38,18 @@ private func runOnOwnThread(
   named name: String, within limit: TimeInterval = 5 * Patience.long,
   _ body: @Sendable () async throws -> Void
 ) async throws {
-  let returned = Gate()
-  watchdog.asyncAfter(deadline: .now() + limit) {
-    if !returned.isOpen { fatalError("\(name) hangs") }
+  try await Turnstile.shared.admit {
+    let returned = Gate()
+    watchdog.asyncAfter(deadline: .now() + limit) {
+      if !returned.isOpen { fatalError("\(name) hangs") }
+    }
+    let executor = ThreadExecutor()
+    defer {
+      returned.open()
+      executor.stop()
+    }
+    try await withTaskExecutorPreference(executor) { try await body() }
   }
-  let executor = ThreadExecutor()
-  defer {
-    returned.open()
-    executor.stop()
-  }
-  try await withTaskExecutorPreference(executor) { try await body() }
 }
 
 /// One thread that runs a task's jobs. A Dispatch queue would use up threads that the code under

@@ -150,4 +150,22 @@ import Testing
     try queue.resumeAndDrain()
     #expect(log.events.isEmpty)
   }
+
+  @Test(arguments: [true, false])
+  func slotSurvivesASweepOfAQueueThatGivesOutNoMore(isSuspended: Bool) throws {
+    let (underlying, unblock) = (DispatchQueue(label: "held"), Gate())
+    underlying.async { unblock.pass() }
+    let queue = OperationQueue.make(limit: 1, on: underlying)
+    let (slotted, waiting) = (TracedOperation(), TracedOperation())
+    slotted.queuePriority = .high
+    queue.add(waiting, slotted)
+    if isSuspended { queue.isSuspended = true } else { queue.maxConcurrentOperationCount = 0 }
+
+    queue.cancelAllOperations()
+    unblock.open()
+    try slotted.join()
+    #expect(slotted.calls.events == ["cancel", "start"] && waiting.calls.stays(["cancel"]))
+    queue.maxConcurrentOperationCount = 1
+    try queue.resumeAndDrain()
+  }
 }

@@ -95,4 +95,16 @@ import Testing
     second.finish()
     #expect(try waiter.join() == 0)
   }
+
+  @Test func completionSetWhileTheFinishIsUnderWayDoesNotReplaceTheOneThatIsDue() throws {
+    let (queue, operation) = (OperationQueue(), Operation())
+    let (due, late) = (operation.countCompletions(), Locked(0))
+    let dependent = ReadinessOperation(answering: nil)
+    dependent.addDependency(operation)
+    queue.addOperation(dependent)
+    dependent.duringNextAsk.value = { operation.completionBlock = { late.increment() } }
+    operation.start()
+    try due.expectExactlyOne()
+    #expect(late.value == 0)
+  }
 }

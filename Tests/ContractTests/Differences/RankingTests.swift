@@ -103,4 +103,17 @@ import Testing
     }
     #expect(log.events == ["raised", "plain", "lowered"])
   }
+
+  @Test func secondReportDuringAFinishDoesNotFreeTheSlotBeforeDependentsAreRanked() throws {
+    let parked = try ParkedOperation()
+    let (dependent, later) = (ReadinessOperation(answering: nil), HeldOperation())
+    dependent.addDependency(parked.operation)
+    parked.queue.add(dependent, later)
+    dependent.duringNextAsk.value = { parked.operation.finish() }
+    parked.operation.finish()
+
+    try later.started.wait()
+    #expect(dependent.ran.isOpen)
+    later.finish()
+  }
 }

@@ -127,4 +127,16 @@ import Testing
     try operation.ran.wait()
   }
 
+  @Test func silentOverrideIsAskedAgainWhenAnOperationFinishesFromOutside() throws {
+    let parked = try ParkedOperation()
+    parked.queue.maxConcurrentOperationCount = 2
+    let silent = ReadinessOperation(answering: false)
+    parked.queue.addOperation(silent)
+    // Each turn of the underlying queue lets one worker ask, until no question is outstanding.
+    for _ in 0..<3 { parked.queue.underlyingQueue?.sync {} }
+
+    silent.answer.value = true
+    parked.operation.finish()
+    try silent.ran.wait()
+  }
 }

@@ -85,4 +85,33 @@ import Testing
     try queue.drain()
     #expect(log.events == ["inner", "outer"])
   }
+
+  @Test func readinessOverrideMayWaitForADependencyThatWasStartedByHand() throws {
+    let (queue, dependency) = (OperationQueue(), Operation())
+    let dependent = ReadinessOperation(answering: nil)
+    dependent.addDependency(dependency)
+    queue.addOperation(dependent)
+    dependent.duringNextAsk.value = { if dependency.isFinished { dependency.waitUntilFinished() } }
+    try withDeadline { dependency.start() }
+    try dependent.ran.wait()
+  }
+
+  @Test func waitDoesNotFinishAnOperationThatHasYetToNotify() throws {
+    final class Lingering: Operation, @unchecked Sendable {
+      let isDone = Locked(false)
+      override var isFinished: Bool { isDone.value }
+    }
+    let underlying = DispatchQueue(label: "lingering")
+    let (queue, operation) = (OperationQueue.make(limit: 1, on: underlying), Lingering())
+    let dependent = Operation()
+    dependent.addDependency(operation)
+    queue.addOperation(operation)
+    underlying.sync {}
+
+    operation.isDone.value = true
+    try operation.join()
+    #expect(!dependent.isReady)
+    operation.notifying("isFinished")
+    #expect(dependent.isReady)
+  }
 }

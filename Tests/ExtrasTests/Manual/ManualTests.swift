@@ -1,8 +1,9 @@
 import Foundation
+import TestSupport
 import Testing
 
 /// Keeps the README and `Docs` true to the code.
-@Suite struct ManualTests {
+@Suite(.blocking) struct ManualTests {
   private static let root = URL(filePath: #filePath).appending(path: "../../../..").standardized
 
   private let pages: [(url: URL, text: String)]

@@ -24,6 +24,8 @@ struct Rulebook: Hashable {
   /// The same, with each one moved to the back when its priority changes.
   private var line: [Int] = []
   private var slotted: [Int] = []
+  /// Those that had a slot when a sweep began, and keep it unless a cancelled one needs it.
+  private var parked: [Int] = []
   var limit: Int?
   var isSuspended = false
   var isSweeping = false
@@ -72,9 +74,12 @@ struct Rulebook: Hashable {
 
   /// Takes slots from what is no longer ready and gives free ones out, as at the end of an event.
   mutating func shareSlots() {
-    slotted = slotted.filter(mayStart)
+    let holders = slotted + parked
+    slotted = holders.filter(mayStart)
+    parked = roster.filter { holders.contains($0) && !mayStart($0) && isInTurn($0) }
     while let limit, !isSuspended, slotted.count + running.count < limit, let best {
       slotted.append(best)
+      parked = parked.suffix(limit - slotted.count - running.count)
     }
   }
 
@@ -89,13 +94,16 @@ struct Rulebook: Hashable {
   }
 
   private func mayStart(_ index: Int) -> Bool {
+    isInTurn(index) && (items[index].isCancelled || !isSweeping)
+  }
+
+  private func isInTurn(_ index: Int) -> Bool {
     let item = items[index]
     guard !item.isStarted, !item.isFinished, !item.hasRelentedUnheard,
       item.answer ?? isUnblocked(index)
     else { return false }
     if item.isCancelled { return true }
     let earlier = roster.prefix { $0 != index }
-    return !isSweeping
-      && (item.isBarrier ? earlier.isEmpty : !earlier.contains { items[$0].isBarrier })
+    return item.isBarrier ? earlier.isEmpty : !earlier.contains { items[$0].isBarrier }
   }
 }

@@ -79,6 +79,8 @@ struct Scenario: CustomStringConvertible {
       [[.add(0), .addBarrier, .add(1)], [.finishEarly(0)], [.prioritize(1, .high)]],
       [[.wire(0, to: 1), .wire(1, to: 0)] + threeAdds, [.cancel(1)], [.unwire(0, from: 1)]],
       [[.wire(2, to: 1), .prioritize(1, .high)] + threeAdds, [.cancelAll]],
+      [[.prioritize(2, .high), .addBatch([0, 1, 2])], [.suspend(true), .cancelAll]],
+      [[.prioritize(2, .high), .addBatch([0, 1, 2])], [.limit(1), .cancelAll]],
     ]
     return cases.flatMap { strands in limits.map { Scenario(limit: $0, strands: strands) } }
       + limits.map {

@@ -52,4 +52,13 @@ import Testing
     send(10, at: .userInitiated)
     #expect(wake().map(\.serviceClass) == [.userInitiated])
   }
+
+  @Test mutating func aBlockedLaneDoesNotCostItsClassThatRight() {
+    send(1)
+    block(wake())
+    send(10, at: .background)
+    #expect(wake().count == 2)
+    send(1)
+    #expect(wake().map(\.serviceClass) == [.default])
+  }
 }

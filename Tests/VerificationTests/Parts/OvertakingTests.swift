@@ -68,6 +68,23 @@ import Testing
     #expect(queue.operationCount == 0 && next == nil)
   }
 
+  @Test func aFinishThatOvertakesPostingToTheInboxLeaksNothing() {
+    defer { finishAll() }
+    for _ in 0..<2 { queue.addOperation(Operation()) }
+    let isInboxOpen = queue.inbox.mayHaveLetters
+    weak var survivor: Operation?
+    do {
+      let quitter = Overtaken()
+      survivor = quitter
+      quitter.meanwhile = {
+        quitter.hasReported = true
+        quitter.didChangeValue(forKey: "isFinished")
+      }
+      queue.addOperation(quitter)
+    }
+    #expect(isInboxOpen && queue.operationCount == 2 && survivor == nil)
+  }
+
   @Test func aPriorityThatOvertakesAddingIsKept() {
     defer { finishAll() }
     queue.addOperation(Operation())
@@ -80,4 +97,5 @@ import Testing
     #expect(Readiness(version: 1).isNewer(than: Readiness(version: .max)))
     #expect(!Readiness(version: .max).isNewer(than: Readiness(version: 1)))
   }
+
 }

@@ -1,10 +1,11 @@
 import ProgramModel
+import TestSupport
 import Testing
 
 @testable import MiniOpsCore
 
 /// Four operations never fill a buffer, so growth, gaps and the heap are checked at size here.
-@Suite struct ReadyQueueTests {
+@Suite(.blocking) struct ReadyQueueTests {
   @Test(arguments: 1...3) func alwaysOffersTheLowestRank(seed: Int) {
     var random = SeededRandom(seed: seed)
     let operations = (0..<3_000).map { ticket in

@@ -4,6 +4,9 @@
 final class Annex {
   @exclusivity(unchecked) var name: String?
   @exclusivity(unchecked) var completionBlock: (@Sendable () -> Void)?
+  /// The block that was set when the operation finished, kept apart from any that is set later.
+  @exclusivity(unchecked) var dueCompletion: (@Sendable () -> Void)?
+  @exclusivity(unchecked) private var isCompletionFixed = false
 
   /// A `BlockOperation`'s blocks after the first.
   @exclusivity(unchecked) var laterBlocks: [@Sendable () -> Void] = []
@@ -20,6 +23,12 @@ final class Annex {
 
   /// The edge to each dependency, built only when searching the lists would be slow.
   @exclusivity(unchecked) var edgeIndex: [Entry: Edge]?
+
+  /// Settles which completion block is to run. Only the first call has an effect.
+  func fixCompletion() {
+    if !isCompletionFixed { swap(&dueCompletion, &completionBlock) }
+    isCompletionFixed = true
+  }
 }
 
 /// The subject of a blocking wait.

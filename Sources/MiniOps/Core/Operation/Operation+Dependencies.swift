@@ -54,7 +54,9 @@ extension Operation {
   /// takes the newest first, as that is the one in the cache.
   final func freeDependencyEdges() {
     // A completion block may capture a dependency, and the edge must be the last to let go.
-    if lifeStatus.value.contains(.annexed) { _ = stateLock.withLock { annex.take() } }
+    if lifeStatus.value.contains(.annexed) {
+      withExtendedLifetime(stateLock.withLock { annex.take() }) {}
+    }
 
     ThreadState.withCurrent { thread in
       let isOutermost = !thread.isFreeingEdges

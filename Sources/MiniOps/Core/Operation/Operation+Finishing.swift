@@ -57,7 +57,7 @@ extension Operation {
     switch departure.stage {
     case .arriving: break
     case .started, .leaving: if before.contains(.workerLeft) { Entry(self).release() }
-    case .waiting, .vetoed, .ready, .slotted, .gone: Entry(self).release()
+    case .waiting, .vetoed, .ready, .slotted, .parked, .gone: Entry(self).release()
     }
     departure.vacatedQueue?.release()
   }
@@ -74,7 +74,8 @@ extension Operation {
   private final func announceFinish(fallingBackOn serviceClass: ServiceClass) {
     let (completion, watchers) = withAnnex { annex in
       annex.watchedOperation = nil
-      return (annex.completionBlock.take(), annex.watchers.removeAll())
+      annex.fixCompletion()
+      return (annex.dueCompletion.take(), annex.watchers.removeAll())
     }
     watchers.send(.finished)
     if let completion { runCompletion(completion, at: serviceClass) }

@@ -28,7 +28,7 @@ extension Operation {
     if lifeStatus.value.contains(.settled) { return true }
     guard isFinished else { return false }
     // An override that says finished may never notify.
-    guard lifeStatus.value.contains(.returned) else { return true }
+    guard lifeStatus.value.endsWithBaseStart else { return true }
     carryOutFinish()
     return false
   }

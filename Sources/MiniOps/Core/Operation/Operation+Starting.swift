@@ -69,7 +69,7 @@ extension Operation {
   @inline(__always)
   package final func leaveMainPhase() {
     lifeStatus.mark(.returned)
-    finishIfReported()
+    if isFinished { carryOutFinish() } else { lifeStatus.mark(.outlastsBase) }
   }
 
   /// The body of the base `cancel()`.

@@ -3,7 +3,7 @@ extension Operation {
   final func blockUntilFinished() {
     if lifeStatus.value.contains(.settled) { return }
     guard isFinished else { return blockUntilSettled() }
-    guard lifeStatus.value.contains(.returned) else { return }
+    guard lifeStatus.value.contains(.queued), lifeStatus.value.endsWithBaseStart else { return }
 
     // The base `isFinished` turns true a moment before the operation leaves its queue. Waiting out
     // that moment could deadlock, as the finishing thread may be in a getter that needs a lock of

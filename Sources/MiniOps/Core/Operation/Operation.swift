@@ -131,7 +131,7 @@ open class Operation: NSObject, @unchecked Sendable {
     get { storedPreferences.priority ?? .normal }
     set {
       storedPreferences.setPriority(newValue)
-      currentQueue?.reprioritize(self)
+      if lifeStatus.value.contains(.queued) { currentQueue?.reprioritize(self) }
     }
   }
 
@@ -154,7 +154,10 @@ open class Operation: NSObject, @unchecked Sendable {
     get { stateLock.withLock { annex?.completionBlock } }
     set {
       var block = newValue
-      withAnnex { swap(&$0.completionBlock, &block) }
+      withAnnex { annex in
+        if lifeStatus.value.contains(.finished) { annex.fixCompletion() }
+        swap(&annex.completionBlock, &block)
+      }
       withExtendedLifetime(block) {}
     }
   }

@@ -9,8 +9,11 @@ struct Preferences: ~Copyable {
   private let serviceBits = Atomic<UInt8>(ServiceClass.default.rawValue)
 
   /// Nil until set, since only then may the quality of service stand in for it.
+  ///
+  /// It is sequentially consistent, like the status. So if setting races with adding, either the
+  /// adder sees the new priority or the setter sees that the operation is queued.
   var priority: Operation.QueuePriority? {
-    Operation.QueuePriority(rawValue: Int(priorityBits.load(ordering: .relaxed)))
+    Operation.QueuePriority(rawValue: Int(priorityBits.load(ordering: .sequentiallyConsistent)))
   }
 
   var serviceClass: ServiceClass {
@@ -23,7 +26,7 @@ struct Preferences: ~Copyable {
   }
 
   func setPriority(_ priority: Operation.QueuePriority) {
-    priorityBits.store(Int8(priority.rawValue), ordering: .relaxed)
+    priorityBits.store(Int8(priority.rawValue), ordering: .sequentiallyConsistent)
   }
 
   func setServiceClass(_ serviceClass: ServiceClass, inherited: Bool = false) {

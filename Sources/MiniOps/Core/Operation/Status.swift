@@ -33,9 +33,14 @@ struct Status: OptionSet {
   static var depended: Status { Status(rawValue: 1 << 13) }
   /// The worker that took it is done with it.
   static var workerLeft: Status { Status(rawValue: 1 << 14) }
+  /// An override said that it was not finished when the base `start()` was done.
+  static var outlastsBase: Status { Status(rawValue: 1 << 15) }
 
   /// Either of these makes the base `isFinished` true.
   static var over: Status { [.returned, .finished] }
+
+  /// Whether the base `start()` is what finishes the operation, so no notification is awaited.
+  var endsWithBaseStart: Bool { intersection([.returned, .outlastsBase]) == .returned }
 }
 
 /// A `Status` that any thread may read or add to without a lock.

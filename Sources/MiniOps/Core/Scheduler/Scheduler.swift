@@ -7,9 +7,10 @@ struct Scheduler: ~Copyable {
   private(set) var roster = Lineup(.roster)
   private(set) var ready = ReadyQueue()
   private(set) var slotted = Lineup(.stage)
+  private(set) var parked = Lineup(.stage)
   private(set) var vetoed = Lineup(.stage)
 
-  /// Slots held by operations that are slotted or started.
+  /// Slots held by operations that are slotted, parked or started.
   private(set) var slotsInUse = 0
   private var lastTicket: UInt64 = 0
   var crew = Crew()
@@ -84,7 +85,7 @@ struct Scheduler: ~Copyable {
     case .started, .leaving:
       slotsInUse -= 1
       if entry.seat.isBarrier { isBarrierRunning = false }
-    case .arriving, .waiting, .vetoed, .ready, .slotted, .gone:
+    case .arriving, .waiting, .vetoed, .ready, .slotted, .parked, .gone:
       withdraw(entry)
     }
     entry.seat.stage = .gone
@@ -100,8 +101,6 @@ struct Scheduler: ~Copyable {
   }
 
   /// Holds back every uncancelled operation until ``endSweep()``, and returns the roster.
-  ///
-  /// Slots are taken back too, since a `cancel()` override may wait for its own operation.
   mutating func beginSweep() -> [Entry] {
     sweepCount += 1
     return reconsiderAll()
@@ -124,24 +123,17 @@ struct Scheduler: ~Copyable {
   @inline(__always)
   mutating func shareSlots() {
     guard let limit, !isSuspended else { return }
-    while slotsInUse < limit, let entry = ready.first {
-      ready.remove(entry)
-      slotted.append(entry)
-      entry.seat.stage = .slotted
-      slotsInUse += 1
+    while slotsInUse - parked.count < limit, let entry = ready.first {
+      // The parked give way, since a `cancel()` override may wait for its own operation.
+      while slotsInUse >= limit, let idler = parked.first { move(idler, to: .waiting) }
+      move(entry, to: .slotted)
     }
   }
 
   /// Hands ``nextToStart`` to a worker.
   @inline(__always)
   mutating func start(_ entry: Entry) {
-    if entry.seat.stage == .slotted {
-      slotted.remove(entry)
-    } else {
-      ready.remove(entry)
-      slotsInUse += 1
-    }
-    entry.seat.stage = .started
+    move(entry, to: .started)
     if entry.seat.isBarrier { isBarrierRunning = true }
   }
 
@@ -159,27 +151,42 @@ struct Scheduler: ~Copyable {
   @inline(__always)
   private mutating func reconsider(_ entry: Entry) {
     let current = entry.seat.stage
-    guard current == .waiting || current == .vetoed || current == .ready || current == .slotted
-    else { return }
-    let proper = properStage(of: entry)
-    if proper == current || proper == .ready && current == .slotted { return }
-
-    withdraw(entry)
-    entry.seat.stage = proper
-    if proper == .ready { ready.insert(entry) }
-    if proper == .vetoed { vetoed.append(entry) }
+    guard current.isPending else { return }
+    let proper = properStage(of: entry, hasSlot: current == .slotted || current == .parked)
+    if proper != current { move(entry, to: proper) }
   }
 
   @inline(__always)
-  private func properStage(of entry: Entry) -> Seat.Stage {
-    switch entry.seat.readiness.verdict {
-    case .blocked: return .waiting
-    case .vetoed: return .vetoed
-    case .ready:
-      if entry.seat.readiness.isCancelled { return .ready }
-      if entry.seat.isBehindBarrier || sweepCount > 0 { return .waiting }
+  private func properStage(of entry: Entry, hasSlot: Bool) -> Seat.Stage {
+    let readiness = entry.seat.readiness
+    guard readiness.verdict == .ready else {
+      return readiness.verdict == .vetoed ? .vetoed : .waiting
+    }
+    if !readiness.isCancelled {
       // A barrier needs no edges: all that came before it has finished once it is the oldest.
-      return entry.seat.isBarrier && roster.first != entry ? .waiting : .ready
+      if entry.seat.isBehindBarrier || entry.seat.isBarrier && roster.first != entry {
+        return .waiting
+      }
+      if sweepCount > 0 { return hasSlot ? .parked : .waiting }
+    }
+    return hasSlot ? .slotted : .ready
+  }
+
+  @inline(__always)
+  private mutating func move(_ entry: Entry, to stage: Seat.Stage) {
+    withdraw(entry)
+    entry.seat.stage = stage
+    switch stage {
+    case .vetoed: vetoed.append(entry)
+    case .ready: ready.insert(entry)
+    case .slotted:
+      slotted.append(entry)
+      slotsInUse += 1
+    case .parked:
+      parked.append(entry)
+      slotsInUse += 1
+    case .started: slotsInUse += 1
+    case .arriving, .waiting, .leaving, .gone: break
     }
   }
 
@@ -190,6 +197,9 @@ struct Scheduler: ~Copyable {
     case .ready: ready.remove(entry)
     case .slotted:
       slotted.remove(entry)
+      slotsInUse -= 1
+    case .parked:
+      parked.remove(entry)
       slotsInUse -= 1
     case .arriving, .waiting, .started, .leaving, .gone: break
     }

@@ -13,11 +13,17 @@ struct Seat {
     case ready
     /// Has a slot and needs only a worker. In `slotted`.
     case slotted
+    /// Has a slot, but may not start during `cancelAllOperations()` until cancelled. In `parked`.
+    case parked
     /// Taken by a worker. It keeps its slot until it finishes.
     case started
     /// Finished and off the roster, with its slot still to be freed.
     case leaving
     case gone
+
+    /// Whether the operation has been admitted and not started.
+    @inline(__always)
+    var isPending: Bool { self != .arriving && rawValue < Self.started.rawValue }
   }
 
   var rank = Rank.unassigned

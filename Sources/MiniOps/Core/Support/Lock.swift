@@ -18,6 +18,9 @@ package struct Lock: ~Copyable, Sendable {
 
   @inline(__always)
   package func unlock() {
+    // The optimizer moves a retain down past any store, even an atomic one, which would leave a
+    // reference that was read under the lock unretained after it. It does not pass a fence.
+    atomicMemoryFence(ordering: .releasing)
     isHeld.store(false, ordering: .releasing)
   }
 

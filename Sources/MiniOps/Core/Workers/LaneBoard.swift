@@ -12,9 +12,12 @@ struct LaneBoard {
     var waking = 0
     /// Lanes that are waking or running a worker.
     var awake = 0
+    /// Those of them that are blocked.
+    var blocked = 0
     var idle: [Lane] = []
 
     var waiting: Int { workers.count - head }
+    var computing: Int { awake - blocked }
 
     mutating func popWorker() -> Worker? {
       let worker = workers[head].take()?.worker
@@ -33,7 +36,6 @@ struct LaneBoard {
   private let width: Int
   private var tiers = [Tier](repeating: Tier(), count: ServiceClass.allCases.count)
   private var lastTicket = 0
-  private var blockedCount = 0
   private(set) var awakeLanes: [Lane] = []
 
   init(coreCount: Int) {
@@ -80,13 +82,14 @@ struct LaneBoard {
   private mutating func setBlocked(_ isBlocked: Bool, for lane: Lane) {
     guard lane.isBlocked != isBlocked else { return }
     lane.isBlocked = isBlocked
-    blockedCount += isBlocked ? 1 : -1
+    tiers[lane.serviceClass.index].blocked += isBlocked ? 1 : -1
   }
 
   /// The class of the oldest worker that may have a lane, not counting the one that is `asking`.
   private func classToServe(asking lane: Lane?) -> ServiceClass? {
     let awake = awakeLanes.count - (lane == nil ? 0 : 1)
-    let computing = awake - blockedCount + (lane?.isBlocked == true ? 1 : 0)
+    let isAskerComputing = lane?.isBlocked == false
+    let computing = tiers.reduce(isAskerComputing ? -1 : 0) { $0 + $1.computing }
     guard awake < Self.laneLimit else { return nil }
 
     var oldest: (ticket: Int, serviceClass: ServiceClass)?
@@ -97,8 +100,8 @@ struct LaneBoard {
       // A lane that is already awake takes a worker rather than leave it to one that is waking.
       let isOwn = serviceClass == lane?.serviceClass
       guard isOwn || tiers[index].waiting > tiers[index].waking else { continue }
-      // A class with no lane may exceed the width, so background work cannot shut out the rest.
-      let hasNoLane = tiers[index].awake == (isOwn ? 1 : 0)
+      // A class with no lane at work may exceed the width, so that another cannot shut it out.
+      let hasNoLane = tiers[index].computing == (isOwn && isAskerComputing ? 1 : 0)
       let hasRoom = computing < (hasNoLane ? width * 2 : width) || isOwn && lane?.isBlocked == true
       if hasRoom && ticket < oldest?.ticket ?? .max { oldest = (ticket, serviceClass) }
     }
