@@ -8,7 +8,7 @@ final class Annex {
   @exclusivity(unchecked) var dueCompletion: (@Sendable () -> Void)?
   @exclusivity(unchecked) private var isCompletionFixed = false
 
-  /// A `BlockOperation`'s blocks after the first.
+  /// A `BlockOperation`'s blocks, other than one that it was created with.
   @exclusivity(unchecked) var laterBlocks: [@Sendable () -> Void] = []
 
   @exclusivity(unchecked) var watchers = WatcherSet()

@@ -1,7 +1,7 @@
 /// An operation that runs closures, one after another in the order added.
 open class BlockOperation: Operation, @unchecked Sendable {
-  // Sendable because `stateLock` guards the blocks. The first is kept out of the annex, so that
-  // the usual operation is a single allocation.
+  // Sendable because only `init` sets this block, and any others are in the annex. The usual
+  // operation is thus a single allocation, and runs without taking a lock.
   @exclusivity(unchecked) private final var firstBlock = FirstBlock()
 
   /// Creates an operation with no blocks.
@@ -34,30 +34,22 @@ open class BlockOperation: Operation, @unchecked Sendable {
 
   /// The blocks, in the order added. They are kept after they have run.
   open var executionBlocks: [@Sendable () -> Void] {
-    stateLock.withLock { firstBlock.body.map { [$0] + (annex?.laterBlocks ?? []) } ?? [] }
+    (firstBlock.body.map { [$0] } ?? []) + laterBlocks
   }
 
   /// Runs the blocks.
   open override func main() {
-    stateLock.lock()
-    let hasFirst = firstBlock.body != nil
-    let later = annex?.laterBlocks
-    stateLock.unlock()
+    firstBlock.run()
+    guard lifeStatus.value.contains(.annexed) else { return }
+    for block in laterBlocks { block() }
+  }
 
-    // Once set it never changes, so it can be called where it is.
-    if hasFirst { firstBlock.run() }
-    guard let later else { return }
-    for block in later { block() }
+  private final var laterBlocks: [@Sendable () -> Void] {
+    stateLock.withLock { annex?.laterBlocks ?? [] }
   }
 
   private final func append(_ block: @escaping @Sendable () -> Void) {
-    stateLock.lock()
-    if firstBlock.body == nil {
-      firstBlock.body = block
-    } else {
-      requireAnnex().laterBlocks.append(block)
-    }
-    stateLock.unlock()
+    withAnnex { $0.laterBlocks.append(block) }
   }
 }
 

@@ -40,6 +40,9 @@ struct Entry: Hashable, Sendable {
     lend { withUnsafeMutablePointer(to: &$0.seat) { $0 } }
   }
 
+  @inline(__always)
+  func retain() { _ = reference.retain() }
+
   /// It may be the last release, so no lock may be held.
   @inline(__always)
   func release() { reference.release() }

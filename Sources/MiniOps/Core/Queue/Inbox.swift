@@ -9,8 +9,8 @@ final class Inbox {
   /// The entry carries the retain that will be the queue's.
   typealias Letter = (entry: Entry, application: Application)
 
-  /// Bounds the time for which collecting holds the queue's lock, and the memory kept.
-  private static var capacity: Int { 512 }
+  /// Buffers up to this size are kept for the next batch.
+  private static var retainedCapacity: Int { 1_024 }
 
   /// The scheduler's copy of `isOpen`, and the buffer that it reads from.
   @exclusivity(unchecked) private(set) var mayHaveLetters = false
@@ -27,9 +27,7 @@ final class Inbox {
   func post(_ letter: Letter) -> Bool {
     lock.lock()
     // A finish that comes after this check will collect the letter before it removes the operation.
-    let isAccepted =
-      isOpen && letters.count < Self.capacity
-      && !letter.entry.lend { $0.lifeStatus.value.contains(.finished) }
+    let isAccepted = isOpen && !letter.entry.lend { $0.lifeStatus.value.contains(.finished) }
     if isAccepted { letters.append(letter) }
     lock.unlock()
     return isAccepted
@@ -51,6 +49,6 @@ final class Inbox {
     mayHaveLetters = isOpen
     lock.unlock()
     for letter in collected { admit(letter) }
-    collected.removeAll(keepingCapacity: true)
+    collected.removeAll(keepingCapacity: collected.capacity <= Self.retainedCapacity)
   }
 }

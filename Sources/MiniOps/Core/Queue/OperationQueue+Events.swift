@@ -71,12 +71,12 @@ extension OperationQueue {
   }
 
   final func admit(_ operations: [Operation]) {
-    var letters: [Inbox.Letter] = []
-    letters.reserveCapacity(operations.count)
-    for operation in operations {
-      let entry = Entry(retaining: operation)
-      letters.append((entry, entry.lend { $0.prepareToJoin(self) }))
+    let letters: [Inbox.Letter] = operations.indices.map { index in
+      let entry = Entry(operations[index])
+      entry.retain()
+      return (entry, entry.lend { $0.prepareToJoin(self) })
     }
+    withExtendedLifetime(operations) {}
     var refused: [Entry] = []
     update { scheduler in
       for letter in letters where !scheduler.admit(letter.entry, letter.application) {

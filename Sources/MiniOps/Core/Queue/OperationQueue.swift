@@ -55,10 +55,13 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
     admit(ops)
     guard wait else { return }
     // The last tends to finish last, so this way round the thread sleeps once and not for each.
-    for operation in ops.reversed() {
-      operation.waitUntilFinished()
-      operation.blockUntilSettled()
+    for index in ops.indices.reversed() {
+      Entry(ops[index]).lend { operation in
+        operation.waitUntilFinished()
+        operation.blockUntilSettled()
+      }
     }
+    withExtendedLifetime(ops) {}
   }
 
   /// Adds a closure that runs after all that was added before it, and before all that comes after.

@@ -108,7 +108,8 @@ struct Scheduler: ~Copyable {
 
   mutating func endSweep() {
     sweepCount -= 1
-    _ = reconsiderAll()
+    let isAnyHeldBack = roster.count > ready.count + vetoed.count + slotsInUse
+    if isAnyHeldBack || !parked.isEmpty { _ = reconsiderAll() }
   }
 
   /// Ends an event by giving out free slots. Until then, all that it made ready is only ranked.

@@ -7,6 +7,9 @@ import Synchronization
 /// in its own cache, where a fair hand-over would move that data between cores on every pass.
 /// Waiters wake by themselves, so unlocking is a plain store.
 package struct Lock: ~Copyable, Sendable {
+  /// A few passes of the holder. Any longer shows in the time to add one operation and wait for it.
+  private static var stayAway: Nanoseconds { 400 }
+
   private let isHeld = Atomic<Bool>(false)
 
   package init() {}
@@ -33,7 +36,7 @@ package struct Lock: ~Copyable, Sendable {
 
   @inline(never)
   private func lockSlowly() {
-    Pause.spin(for: .microseconds(2))
+    Pause.spin(for: Self.stayAway)
     var nap = Nanoseconds.microseconds(20)
     // Failing for this long means that the holder is off its core, and may need ours.
     while !Pause.spin(upTo: .microseconds(40), until: { tryLock() }) {

@@ -66,7 +66,7 @@ final class LanePool: WorkerSource, @unchecked Sendable {
     repeat {
       // Reading the clock is a fair part of an empty operation's cost, so it is done seldom.
       isShort = isShortOfLanes.load(ordering: .relaxed)
-      let isTimeToMeasure = steps % 64 == 0 || worker.badge.role == .standingBy
+      let isTimeToMeasure = steps % 32 == 0 || worker.badge.role == .standingBy
       intent = .work
       if isShort || isTimeToMeasure {
         let now = Nanoseconds.now

@@ -52,7 +52,7 @@ struct Worker: Sendable {
     hasJustStartedOne = false
     switch assignment {
     case .start(let entry):
-      launch(entry, on: thread)
+      Self.launch(entry, of: queue, on: thread)
       hasJustStartedOne = true
       patience = Int(Pause.spinLimit / Self.lingerSpell)
     case .reask:
@@ -69,7 +69,7 @@ struct Worker: Sendable {
   }
 
   @inline(__always)
-  private func launch(_ entry: Entry, on thread: ThreadState) {
+  private static func launch(_ entry: Entry, of queue: OperationQueue, on thread: ThreadState) {
     // Workers nest when an operation on the main queue spins the run loop.
     let outer = thread.running
     thread.running = (entry, .passUnretained(queue))
