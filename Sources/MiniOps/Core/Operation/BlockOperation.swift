@@ -10,11 +10,11 @@ open class BlockOperation: Operation, @unchecked Sendable {
   }
 
   /// Creates an operation that runs `block`.
-  public convenience init(block: __owned @escaping @Sendable () -> Void) {
+  public convenience init(block: @escaping @Sendable () -> Void) {
     self.init()
     // Only a subclass's initializer can have added a block, or shown `self` to another thread.
     if type(of: self) == BlockOperation.self {
-      firstBlock.body = consume block
+      firstBlock.body = block
     } else {
       append(block)
     }

@@ -14,8 +14,8 @@ struct Entry: Hashable, Sendable {
 
   /// Creates a handle that must be balanced by ``release()``.
   @inline(__always)
-  init(retaining operation: consuming Operation) {
-    reference = .passRetained(operation)
+  init(retaining operation: borrowing Operation) {
+    reference = .passRetained(copy operation)
   }
 
   /// An ordinary, retained reference.
@@ -39,9 +39,6 @@ struct Entry: Hashable, Sendable {
   private var seatAddress: UnsafeMutablePointer<Seat> {
     lend { withUnsafeMutablePointer(to: &$0.seat) { $0 } }
   }
-
-  @inline(__always)
-  func retain() { _ = reference.retain() }
 
   /// It may be the last release, so no lock may be held.
   @inline(__always)

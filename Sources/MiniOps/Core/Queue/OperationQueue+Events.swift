@@ -53,7 +53,7 @@ extension OperationQueue {
   // MARK: Arriving
 
   @inline(__always)
-  final func admit(_ operation: consuming Operation, isBarrier: Bool = false) {
+  final func admit(_ operation: Operation, isBarrier: Bool = false) {
     let entry = Entry(retaining: operation)
     let application = entry.lend { $0.prepareToJoin(self) }
     let isOrdinary = application.isOrdinary && !isBarrier
@@ -72,11 +72,9 @@ extension OperationQueue {
 
   final func admit(_ operations: [Operation]) {
     let letters: [Inbox.Letter] = operations.indices.map { index in
-      let entry = Entry(operations[index])
-      entry.retain()
+      let entry = Entry(retaining: operations[index])
       return (entry, entry.lend { $0.prepareToJoin(self) })
     }
-    withExtendedLifetime(operations) {}
     var refused: [Entry] = []
     update { scheduler in
       for letter in letters where !scheduler.admit(letter.entry, letter.application) {

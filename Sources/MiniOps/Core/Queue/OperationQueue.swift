@@ -34,16 +34,19 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
 
   // MARK: Adding
 
+  // Marking these parameters `consuming` would save a retain. But overrides leave the mark out, and
+  // that mismatch can crash the optimizer in the user's module.
+
   /// Adds an operation. It traps if `op` is already in a queue, executing or finished.
-  open func addOperation(_ op: consuming Operation) {
+  open func addOperation(_ op: Operation) {
     admit(op)
   }
 
   /// Adds a closure, by passing a ``BlockOperation`` to the other `addOperation`.
-  open func addOperation(_ block: __owned @escaping @Sendable () -> Void) {
-    let operation = BlockOperation(block: consume block)
+  open func addOperation(_ block: @escaping @Sendable () -> Void) {
+    let operation = BlockOperation(block: block)
     operation.storedPreferences.setServiceClass(serviceClass, inherited: true)
-    addOperation(consume operation)
+    addOperation(operation)
   }
 
   /// Adds operations, and ranks them all before any starts.
