@@ -70,7 +70,8 @@ import Testing
 
   @Test func aFinishThatOvertakesPostingToTheInboxLeaksNothing() {
     defer { finishAll() }
-    for _ in 0..<2 { queue.addOperation(Operation()) }
+    // The second opens the inbox, and two letters keep it open through the finish.
+    for _ in 0..<4 { queue.addOperation(Operation()) }
     let isInboxOpen = queue.inbox.mayHaveLetters
     weak var survivor: Operation?
     do {
@@ -82,7 +83,7 @@ import Testing
       }
       queue.addOperation(quitter)
     }
-    #expect(isInboxOpen && queue.operationCount == 2 && survivor == nil)
+    #expect(isInboxOpen && queue.operationCount == 4 && survivor == nil)
   }
 
   @Test func aPriorityThatOvertakesAddingIsKept() {
