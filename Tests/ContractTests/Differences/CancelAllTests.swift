@@ -168,4 +168,41 @@ import Testing
     queue.maxConcurrentOperationCount = 1
     try queue.resumeAndDrain()
   }
+
+  @Test func sweepKeepsTheOrderOfSlottedOperationsThatRefuse() throws {
+    final class Stubborn: BlockOperation, @unchecked Sendable {
+      override func cancel() {}
+    }
+    let (underlying, unblock, order) = (DispatchQueue(label: "held"), Gate(), EventLog())
+    underlying.async { unblock.pass() }
+    let queue = OperationQueue.make(limit: 2, on: underlying)
+    let (low, high) = (Stubborn { order.record("low") }, Stubborn { order.record("high") })
+    high.queuePriority = .high
+    queue.add(low, high)
+    queue.cancelAllOperations()
+    unblock.open()
+    try queue.drain()
+    #expect(order.events == ["high", "low"])
+  }
+
+  @Test func sweepReleasesWhatItHeldWhileAnotherOperationIsHalfwayOut() throws {
+    final class Stubborn: BlockOperation, @unchecked Sendable {
+      override func cancel() {}
+    }
+    let (queue, ran) = (OperationQueue.make(suspended: true), Gate())
+    let (leaver, dependent) = (Operation(), ReadinessOperation(answering: nil))
+    dependent.addDependency(leaver)
+    OperationQueue().addOperation(dependent)
+    dependent.duringNextAsk.value = {
+      // The wait takes it off the list, while this very call keeps its finish from ending.
+      leaver.waitUntilFinished()
+      queue.isSuspended = true
+      queue.addOperation(Stubborn { ran.open() })
+      queue.cancelAllOperations()
+      queue.isSuspended = false
+    }
+    queue.addOperation(leaver)
+    queue.isSuspended = false
+    try ran.wait()
+  }
 }

@@ -11,6 +11,16 @@ private final class Callback: AsyncOperation, @unchecked Sendable {
   override func main() { started.open() }
 }
 
+/// Sendable because its one variable is locked.
+private final class Meddled: AsyncOperation, @unchecked Sendable {
+  let duringNextAsk = Locked<(@Sendable () -> Void)?>(nil)
+
+  override var isReady: Bool {
+    duringNextAsk.exchange(nil)?()
+    return super.isReady
+  }
+}
+
 @Suite(.blocking) struct AsyncOperationTests {
   let queue = OperationQueue(slots: 1)
   let log = EventLog()
@@ -182,5 +192,35 @@ private final class Callback: AsyncOperation, @unchecked Sendable {
       return first
     }.join()
     #expect(first.object == nil)
+  }
+
+  @Test func aHandlerRunsInCancelEvenIfAFinishComesInBetween() {
+    let (operation, dependency) = (Meddled(), Operation())
+    operation.addDependency(dependency)
+    queue.addOperation(operation)
+    operation.onCancel { [log] in log.record("handler") }
+    operation.duringNextAsk.value = { [log] in
+      operation.finish()
+      log.record("finish returned")
+    }
+    operation.cancel()
+    #expect(log.events == ["finish returned", "handler"])
+  }
+
+  @Test func aWaitDuringAnEarlyFinishFindsTheOperationGone() throws {
+    let (operation, dependent) = (AsyncOperation(), Meddled { $0.finish() })
+    queue.isSuspended = true
+    queue.addOperation(operation)
+    dependent.addDependency(operation)
+    OperationQueue().addOperation(dependent)
+    dependent.duringNextAsk.value = { [log, queue] in
+      operation.waitUntilFinished()
+      log.record("count \(queue.operationCount)")
+    }
+    operation.finish()
+    #expect(log.events == ["count 0"])
+
+    queue.isSuspended = false
+    try queue.occupyOneSlot().finish()
   }
 }

@@ -34,6 +34,19 @@ private final class ReadyOnCue: Foundation.Operation, @unchecked Sendable {
     try withDeadline { bridge.waitUntilAllOperationsAreFinished() }
   }
 
+  @Test(arguments: [false, true]) func anOperationCompletesOnce(notifies: Bool) throws {
+    final class Quiet: Foundation.Operation, @unchecked Sendable {
+      private let done = Gate()
+      override var isFinished: Bool { done.isOpen }
+      override func start() { done.open() }
+    }
+    let operation = notifies ? Foundation.Operation() : Quiet()
+    operation.completionBlock = { log.record("completed") }
+    bridge.addOperation(operation)
+    try log.wait(for: "completed")
+    #expect(log.stays(["completed"]))
+  }
+
   @Test func everyKindOfWorkRunsOnTheQueueInOrder() throws {
     let holder = try queue.occupyOneSlot()
     bridge.addOperation { log.record("block \(OperationQueue.current === queue)") }

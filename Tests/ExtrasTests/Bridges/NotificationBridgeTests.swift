@@ -26,6 +26,18 @@ import Testing
     log.record("posted \(name)")
   }
 
+  @Test func anObserverOnTheMainQueueRunsThereWhenATaskInThatQueuePosts() throws {
+    let (main, key) = (OperationQueue.main.makeFoundationQueue(), DispatchSpecificKey<Bool>())
+    DispatchQueue.main.setSpecific(key: key, value: true)
+    observe(on: main) { [log] in log.record("main: \(DispatchQueue.getSpecific(key: key) == true)")
+    }
+    let poster = TaskOperation { post() }
+    OperationQueue.main.addOperation(poster)
+    try poster.joinedValue()
+    withExtendedLifetime(main) {}
+    #expect(log.events == ["observed ping", "main: true", "posted ping"])
+  }
+
   @Test func aPostFromOutsideWaitsItsTurnAndReturnsAfterTheObserver() throws {
     observe { [log, queue] in
       log.record("inside: \(OperationQueue.current === queue)")

@@ -76,7 +76,7 @@ struct Rulebook: Hashable {
   mutating func shareSlots() {
     let holders = slotted + parked
     slotted = holders.filter(mayStart)
-    parked = roster.filter { holders.contains($0) && !mayStart($0) && isInTurn($0) }
+    parked = holders.filter { !mayStart($0) && isInTurn($0) }
     while let limit, !isSuspended, slotted.count + running.count < limit, let best {
       slotted.append(best)
       parked = parked.suffix(limit - slotted.count - running.count)

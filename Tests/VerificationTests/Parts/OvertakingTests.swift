@@ -94,6 +94,14 @@ import Testing
     #expect(next === operation)
   }
 
+  @Test func aPriorityThatOvertakesPostingToTheInboxIsKept() {
+    defer { finishAll() }
+    for _ in 0..<4 { queue.addOperation(Operation()) }
+    operation.meanwhile = { operation.queuePriority = .high }
+    queue.addOperation(operation)
+    #expect(next === operation)
+  }
+
   @Test func versionsCompareAcrossTheirWrapAround() {
     #expect(Readiness(version: 1).isNewer(than: Readiness(version: .max)))
     #expect(!Readiness(version: .max).isNewer(than: Readiness(version: 1)))

@@ -57,7 +57,7 @@ extension Operation {
     switch departure.stage {
     case .arriving: break
     case .started, .leaving: if before.contains(.workerLeft) { Entry(self).release() }
-    case .waiting, .vetoed, .ready, .slotted, .parked, .gone: Entry(self).release()
+    case .waiting, .vetoed, .ready, .slotted, .parked, .unlisted, .gone: Entry(self).release()
     }
     departure.vacatedQueue?.release()
   }

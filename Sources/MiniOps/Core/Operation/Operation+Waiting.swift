@@ -3,12 +3,13 @@ extension Operation {
   final func blockUntilFinished() {
     if lifeStatus.value.contains(.settled) { return }
     guard isFinished else { return blockUntilSettled() }
-    guard lifeStatus.value.contains(.queued), lifeStatus.value.endsWithBaseStart else { return }
+    guard lifeStatus.value.endsWithBaseStart else { return }
 
     // The base `isFinished` turns true a moment before the operation leaves its queue. Waiting out
     // that moment could deadlock, as the finishing thread may be in a getter that needs a lock of
     // our caller's. So this thread does what is left to be seen.
     carryOutFinish()
+    guard lifeStatus.value.contains(.queued) else { return }
     if let queue = currentQueue { queue.unlist(self) } else { blockUntilSettled() }
   }
 

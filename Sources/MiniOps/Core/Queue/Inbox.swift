@@ -26,8 +26,8 @@ final class Inbox {
   @inline(__always)
   func post(_ letter: Letter) -> Bool {
     lock.lock()
-    // A finish that comes after this check will collect the letter before it removes the operation.
-    let isAccepted = isOpen && !letter.entry.lend { $0.lifeStatus.value.contains(.finished) }
+    // A finish or a change of priority that comes after this check will collect the letter first.
+    let isAccepted = isOpen && letter.entry.lend { !$0.hasOvertakenItsAdding }
     if isAccepted { letters.append(letter) }
     lock.unlock()
     return isAccepted
@@ -50,5 +50,13 @@ final class Inbox {
     lock.unlock()
     for letter in collected { admit(letter) }
     collected.removeAll(keepingCapacity: collected.capacity <= Self.retainedCapacity)
+  }
+}
+
+extension Operation {
+  /// Whether it has finished or changed priority since it was found ordinary.
+  @inline(__always)
+  fileprivate final var hasOvertakenItsAdding: Bool {
+    lifeStatus.value.contains(.finished) || storedPreferences.priority ?? .normal != .normal
   }
 }

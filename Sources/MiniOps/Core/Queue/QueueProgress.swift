@@ -32,8 +32,9 @@ final class QueueProgress: Progress, @unchecked Sendable {
   override var isIndeterminate: Bool { countLock.withLock { super.isIndeterminate } }
   override var isFinished: Bool { countLock.withLock { super.isFinished } }
 
-  func addUnit() {
-    countLock.withLock { super.completedUnitCount += 1 }
+  /// Asks `isDue` under the lock, so that whoever is told no finds the unit already there.
+  func addUnit(if isDue: () -> Bool) {
+    countLock.withLock { if isDue() { super.completedUnitCount += 1 } }
   }
 
   /// Adds a unit for `body`, which a `Progress` that it creates may fill in by fractions.
@@ -84,9 +85,7 @@ extension Operation {
   /// Adds the unit when `main()` returns or the operation finishes, whichever is first, so that it
   /// is there for whoever waited.
   final func countProgressOnce() {
-    guard lifeStatus.value.contains(.enteredMain), let queue = currentQueue,
-      !lifeStatus.mark(.counted).contains(.counted)
-    else { return }
-    queue.requireProgress().addUnit()
+    guard lifeStatus.value.contains(.enteredMain), let queue = currentQueue else { return }
+    queue.requireProgress().addUnit(if: { !lifeStatus.mark(.counted).contains(.counted) })
   }
 }

@@ -12,6 +12,7 @@ struct Scheduler: ~Copyable {
 
   /// Slots held by operations that are slotted, parked or started.
   private(set) var slotsInUse = 0
+  private var unlistedCount = 0
   private var lastTicket: UInt64 = 0
   var crew = Crew()
 
@@ -30,7 +31,7 @@ struct Scheduler: ~Copyable {
   var operationCount: Int { roster.count - barrierCount }
 
   /// Whether every operation has been removed.
-  var isVacant: Bool { roster.isEmpty && slotsInUse == 0 }
+  var isVacant: Bool { roster.isEmpty && slotsInUse == 0 && unlistedCount == 0 }
 
   /// Whether an ordinary operation could be admitted late and no one could tell: it would outrank
   /// nothing that is ready, and a worker is due to look for it.
@@ -85,31 +86,43 @@ struct Scheduler: ~Copyable {
     case .started, .leaving:
       slotsInUse -= 1
       if entry.seat.isBarrier { isBarrierRunning = false }
+    case .unlisted:
+      unlistedCount -= 1
     case .arriving, .waiting, .vetoed, .ready, .slotted, .parked, .gone:
       withdraw(entry)
     }
     entry.seat.stage = .gone
     mayVetoesBeStale = true
-    if stage != .arriving && stage != .leaving { strikeOff(entry) }
+    if stage == .started || stage.isPending { strikeOff(entry) }
   }
 
   /// Does the part of ``remove(_:)`` that users can see, for a waiter that cannot wait for it.
   mutating func unlist(_ entry: Entry) {
-    guard entry.seat.stage == .started else { return }
-    entry.seat.stage = .leaving
+    if entry.seat.stage == .started {
+      entry.seat.stage = .leaving
+    } else if entry.seat.stage.isPending {
+      move(entry, to: .unlisted)
+      unlistedCount += 1
+    } else {
+      return
+    }
     strikeOff(entry)
   }
 
   /// Holds back every uncancelled operation until ``endSweep()``, and returns the roster.
   mutating func beginSweep() -> [Entry] {
     sweepCount += 1
-    return reconsiderAll()
+    // Those with a slot go first, here and at the end, so that they keep their order.
+    reconsider(slotted.entries)
+    let entries = roster.entries
+    reconsider(entries)
+    return entries
   }
 
   mutating func endSweep() {
     sweepCount -= 1
-    let isAnyHeldBack = roster.count > ready.count + vetoed.count + slotsInUse
-    if isAnyHeldBack || !parked.isEmpty { _ = reconsiderAll() }
+    reconsider(parked.entries)
+    if roster.count > ready.count + slotted.count + vetoed.count { reconsider(roster.entries) }
   }
 
   /// Ends an event by giving out free slots. Until then, all that it made ready is only ranked.
@@ -187,7 +200,7 @@ struct Scheduler: ~Copyable {
       parked.append(entry)
       slotsInUse += 1
     case .started: slotsInUse += 1
-    case .arriving, .waiting, .leaving, .gone: break
+    case .arriving, .waiting, .leaving, .unlisted, .gone: break
     }
   }
 
@@ -202,14 +215,12 @@ struct Scheduler: ~Copyable {
     case .parked:
       parked.remove(entry)
       slotsInUse -= 1
-    case .arriving, .waiting, .started, .leaving, .gone: break
+    case .arriving, .waiting, .started, .leaving, .unlisted, .gone: break
     }
   }
 
-  private mutating func reconsiderAll() -> [Entry] {
-    let entries = roster.entries
+  private mutating func reconsider(_ entries: [Entry]) {
     for entry in entries { reconsider(entry) }
-    return entries
   }
 
   @inline(__always)

@@ -19,6 +19,8 @@ struct Seat {
     case started
     /// Finished and off the roster, with its slot still to be freed.
     case leaving
+    /// Finished without starting and off the roster, with its finish still under way.
+    case unlisted
     case gone
 
     /// Whether the operation has been admitted and not started.

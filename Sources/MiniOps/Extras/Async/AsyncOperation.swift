@@ -12,7 +12,8 @@ open class AsyncOperation: Operation, @unchecked Sendable {
   private final let lock = Lock()
   private final var isOver = false
   /// Calls of `cancel()` in progress. One may yet win its race with `finish()`, so the handlers are
-  /// kept until there is none. A handler thus runs if and only if `isCancelled` turns true.
+  /// kept until there is none. A handler thus runs if and only if `isCancelled` turns true, and
+  /// never inside `finish()`, whose caller may hold a lock that the handler takes.
   private final var cancellerCount: Int32 = 0
   private final var handlers: [Handler] = []
   private final var body: (@Sendable (AsyncOperation) -> Void)?
@@ -72,7 +73,12 @@ open class AsyncOperation: Operation, @unchecked Sendable {
   ///
   /// Use it to stop work in flight. It is released unrun if the operation finishes uncancelled.
   public final func onCancel(_ handler: @escaping @Sendable () -> Void) {
-    settleHandlers { handlers.append(handler) }
+    let wasCancelled = lock.withLock {
+      let wasCancelled = history.wasCancelled
+      if !wasCancelled && (!isOver || cancellerCount > 0) { handlers.append(handler) }
+      return wasCancelled
+    }
+    if wasCancelled { handler() }
   }
 
   private final func dropClosures() {
@@ -90,10 +96,10 @@ open class AsyncOperation: Operation, @unchecked Sendable {
     let wasCancelled = lock.withLock {
       change()
       let wasCancelled = history.wasCancelled
-      if wasCancelled || isOver && cancellerCount == 0 { swap(&settled, &handlers) }
+      if cancellerCount == 0 && (wasCancelled || isOver) { swap(&settled, &handlers) }
       return wasCancelled
     }
-    guard wasCancelled else { return }
-    for handler in settled { handler() }
+    for handler in settled where wasCancelled { handler() }
+    withExtendedLifetime(settled) {}
   }
 }

@@ -90,13 +90,27 @@ final class ForwardedOperation: ForwardedWork, @unchecked Sendable {
   }
 
   override func perform() {
+    letReadinessCatchUp()
     if original.isReady {
       original.start()
+      // A Foundation queue would see a finish that was never notified.
+      if original.isFinished { original.didChangeValue(forKey: "isFinished") }
     } else if !original.isFinished {
       // Only a Foundation queue hears when an `isReady` override changes its answer.
-      Foundation.OperationQueue().addOperation(original)
+      Foundation.OperationQueue().addWithoutLosingReadiness(original)
     }
     if original.isFinished { return end() }
     watch = FoundationFinishWatch(original) { [weak self] in self?.end() }
+  }
+
+  /// Foundation releases dependents one at a time, so a dependency's sentinel can be released just
+  /// before the original is. Nothing signals the end of that moment.
+  private func letReadinessCatchUp() {
+    let dependencies = original.dependencies
+    guard !dependencies.isEmpty, dependencies.allSatisfy(\.isFinished) else { return }
+    for _ in 0..<200 {
+      if original.isReady || original.isFinished { return }
+      usleep(50)
+    }
   }
 }

@@ -96,7 +96,14 @@ private final class ForwardingQueue: Foundation.OperationQueue, @unchecked Senda
     guard target.enclosesCaller else { return unfinished.wait() }
     let thread = pthread_self()
     let newest = lock.withLock { newestBlocks[thread] }
-    for work in pendingWork(where: { $0.insider == thread }) { work.performUnlessClaimed() }
+    for work in pendingWork(where: { $0.insider == thread }) {
+      // A task can hold the main queue's slot from another thread.
+      if target === OperationQueue.main && !OperationQueue.isOnMainQueue {
+        DispatchQueue.main.sync(execute: work.performUnlessClaimed)
+      } else {
+        work.performUnlessClaimed()
+      }
+    }
     // A worker may have been quicker. Older blocks may be waiting for this thread in their turn.
     if let newest, !newest.isClaimedByThisThread { newest.waitUntilFinished() }
   }
@@ -160,9 +167,13 @@ extension OperationQueue {
     return key
   }()
 
+  fileprivate static var isOnMainQueue: Bool {
+    Thread.isMainThread || DispatchQueue.getSpecific(key: mainQueueKey) != nil
+  }
+
   /// Whether the calling thread or task is using one of this queue's slots.
   fileprivate var enclosesCaller: Bool {
     OperationQueue.current === self || TaskSlot.isHeld(in: self)
-      || self === OperationQueue.main && DispatchQueue.getSpecific(key: Self.mainQueueKey) != nil
+      || self === OperationQueue.main && Self.isOnMainQueue
   }
 }

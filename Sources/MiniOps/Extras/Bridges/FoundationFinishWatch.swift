@@ -22,12 +22,7 @@ final class FoundationFinishWatch: Sendable {
     // A queue each, since Foundation passes over all of a queue's waiting operations at each event.
     let queue = Foundation.OperationQueue()
     queue.underlyingQueue = Self.callbacks
-    queue.addOperation(sentinel)
-    // Foundation can lose a change of readiness that races with adding.
-    if sentinel.isReady {
-      sentinel.willChangeValue(forKey: "isReady")
-      sentinel.didChangeValue(forKey: "isReady")
-    }
+    queue.addWithoutLosingReadiness(sentinel)
   }
 
   deinit {
@@ -36,6 +31,16 @@ final class FoundationFinishWatch: Sendable {
     RetiredSentinels.shared.keep(sentinel, whileAlive: subject)
     sentinel.cancel()
     sentinel.removeDependency(subject)
+  }
+}
+
+extension Foundation.OperationQueue {
+  /// Foundation can lose a change of readiness that races with adding, so this repeats it.
+  func addWithoutLosingReadiness(_ operation: Foundation.Operation) {
+    addOperation(operation)
+    guard operation.isReady else { return }
+    operation.willChangeValue(forKey: "isReady")
+    operation.didChangeValue(forKey: "isReady")
   }
 }
 
