@@ -38,7 +38,7 @@ final class QueueProgress: Progress, @unchecked Sendable {
   }
 
   /// Adds a unit for `body`, which a `Progress` that it creates may fill in by fractions.
-  func addUnit(madeOfChildrenOf body: () -> Void) {
+  func addDivisibleUnit(for body: () -> Void) {
     let unit = Progress.discreteProgress(totalUnitCount: 1)
     countLock.withLock {
       addChild(unit, withPendingUnitCount: 1)
@@ -79,7 +79,7 @@ extension Operation {
       return countProgressOnce()
     }
     lifeStatus.mark(.counted)
-    queue.requireProgress().addUnit(madeOfChildrenOf: main)
+    queue.requireProgress().addDivisibleUnit(for: main)
   }
 
   /// Adds the unit when `main()` returns or the operation finishes, whichever is first, so that it
