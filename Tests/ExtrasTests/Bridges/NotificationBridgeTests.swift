@@ -67,7 +67,9 @@ import Testing
   }
 
   @Test func anObserverMayPostInItsTurn() throws {
-    observe("outer") { post("inner") }
+    // The center keeps its observers, so this one lets go of the center once it has run.
+    let once = Locked<Self?>(self)
+    observe("outer") { once.exchange(nil)?.post("inner") }
     observe("inner")
     try withDeadline { post("outer") }
     #expect(log.events == ["observed outer", "observed inner", "posted inner", "posted outer"])

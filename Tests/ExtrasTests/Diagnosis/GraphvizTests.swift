@@ -77,7 +77,7 @@ import Testing
     }
   }
 
-  @Test(.enabled(if: Graphviz.program != nil)) func graphvizShowsEveryNameAsText() throws {
+  @Test(.enabled(if: Graphviz.canRun)) func graphvizShowsEveryNameAsText() throws {
     let shown = [
       #"say "hi""#, #"back\slash\"#, #"\N \G \l"#, "<b>bold</b>", "a -> b", "&lt; &amp; &#65;",
       #""]; evil [label=""#, "{a|b}", "/* c */ // d", "下载图片", "\"\u{301}",
@@ -94,7 +94,7 @@ import Testing
     }
   }
 
-  @Test(.enabled(if: Graphviz.program != nil)) func graphvizDrawsAnIdleQueue() throws {
+  @Test(.enabled(if: Graphviz.canRun)) func graphvizDrawsAnIdleQueue() throws {
     #expect(try Graphviz.layOut(OperationQueue().graphvizDOT()) == [["the queue"], ["idle"]])
   }
 
@@ -108,6 +108,9 @@ private enum Graphviz {
   static let program: URL? = ProcessInfo.processInfo.environment["PATH"]?.split(separator: ":")
     .map { URL(fileURLWithPath: "\($0)/dot") }
     .first { FileManager.default.isExecutableFile(atPath: $0.path) }
+
+  /// Foundation's `Process` leaks, which a sanitizer would report.
+  static var canRun: Bool { program != nil && !hasSanitizer }
 
   /// The lines of text that `dot` would draw in each cluster and each node.
   static func layOut(_ dot: String) throws -> [[String]] {

@@ -3,7 +3,8 @@ import TestSupport
 import Testing
 
 /// Runs the executable, which is built beside the tests. The lessons check their own claims.
-@Suite(.blocking) struct TourTests {
+@Suite(.blocking, .disabled(if: hasSanitizer, "Foundation's Process leaks."))
+struct TourTests {
   private let names = ["life-cycle", "priority", "fan-in", "callbacks", "barriers", "cycle"]
 
   @Test func noArgumentListsTheLessons() throws {

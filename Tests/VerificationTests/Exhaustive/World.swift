@@ -41,6 +41,10 @@ final class World {
       operation(index).carryOutFinish()
       for other in operation(index).dependencies { operation(index).unlink(from: other) }
     }
+    // A worker that has taken an operation holds the queue's reference to it.
+    for var hand in workers.hands {
+      if let assignment = hand.assignment { _ = hand.worker.perform(assignment, on: .current) }
+    }
     workers.hands = []
   }
 
