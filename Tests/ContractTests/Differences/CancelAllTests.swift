@@ -170,9 +170,6 @@ import Testing
   }
 
   @Test func sweepKeepsTheOrderOfSlottedOperationsThatRefuse() throws {
-    final class Stubborn: BlockOperation, @unchecked Sendable {
-      override func cancel() {}
-    }
     let (underlying, unblock, order) = (DispatchQueue(label: "held"), Gate(), EventLog())
     underlying.async { unblock.pass() }
     let queue = OperationQueue.make(limit: 2, on: underlying)
@@ -186,9 +183,6 @@ import Testing
   }
 
   @Test func sweepReleasesWhatItHeldWhileAnotherOperationIsHalfwayOut() throws {
-    final class Stubborn: BlockOperation, @unchecked Sendable {
-      override func cancel() {}
-    }
     let (queue, ran) = (OperationQueue.make(suspended: true), Gate())
     let (leaver, dependent) = (Operation(), ReadinessOperation(answering: nil))
     dependent.addDependency(leaver)
@@ -205,4 +199,9 @@ import Testing
     queue.isSuspended = false
     try ran.wait()
   }
+}
+
+/// Refuses to be cancelled. Sendable because it adds no state.
+private final class Stubborn: BlockOperation, @unchecked Sendable {
+  override func cancel() {}
 }

@@ -84,11 +84,9 @@ extension Operation {
   /// Acts on a change notification from a subclass.
   final func noteChange(forKey key: String) {
     switch key {
-    case "isFinished": finishIfReported()
-    case "isExecuting": noteExecutingIfReported()
+    case "isFinished", "finished": finishIfReported()
+    case "isExecuting", "executing": noteExecutingIfReported()
     case "isReady", "ready": refreshReadiness()
-    case "finished": finishIfReported()
-    case "executing": noteExecutingIfReported()
     default: break
     }
   }

@@ -145,7 +145,7 @@ open class Operation: NSObject, @unchecked Sendable {
 
   /// A label for error messages, reports and traces.
   open var name: String? {
-    get { stateLock.withLock { annex?.name } }
+    get { nameAsStored }
     set { withAnnex { $0.name = newValue } }
   }
 
