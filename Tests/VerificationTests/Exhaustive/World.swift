@@ -118,7 +118,7 @@ final class World {
       for index in indices { rules.add(index) }
     case .addBarrier:
       queue.addBarrierBlock {}
-      barriers += queue.scheduler.pending.elements.suffix(1).map(\.strong)
+      barriers += queue.scheduler.allOperations().suffix(1).map(\.strong)
       rules.items.append(Rulebook.Item(isBarrier: true))
       rules.add(rules.items.count - 1)
     case .wire(let index, to: let other):

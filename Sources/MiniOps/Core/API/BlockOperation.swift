@@ -1,8 +1,9 @@
 /// An operation that runs closures, one after another in the order added.
 open class BlockOperation: Operation, @unchecked Sendable {
-  // Sendable because only `init` sets this block, and any others are in cold storage. The usual
-  // operation is thus a single allocation, and runs without taking a lock.
-  @exclusivity(unchecked) private final var firstBlock = FirstBlock()
+  // Sendable because this block is set only while no other thread can reach the operation, and any
+  // others are in cold storage. The usual operation is thus a single allocation, and runs without
+  // taking a lock.
+  @exclusivity(unchecked) final var firstBlock = FirstBlock()
 
   /// Creates an operation with no blocks.
   public override init() {
@@ -54,7 +55,7 @@ open class BlockOperation: Operation, @unchecked Sendable {
 }
 
 /// Not copyable, so that calling the block does not retain it.
-private struct FirstBlock: ~Copyable {
+struct FirstBlock: ~Copyable {
   var body: (@Sendable () -> Void)?
 
   @inline(never)

@@ -23,6 +23,11 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   final let observing = QueueObservingState()
 
   private final let gap = CacheLineGap()
+  /// What a waiter spins on.
+  final let occupancy = Atomic<Occupancy>(.empty)
+
+  private final let secondGap = CacheLineGap()
+  @exclusivity(unchecked) final var publishedOccupancy = Occupancy.empty
   /// Cuts short a worker's spinning.
   final let wakeFlag = Atomic<Bool>(false)
   final let schedulerLock = Lock()
@@ -55,6 +60,8 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
 
   /// Adds a closure, by passing a ``BlockOperation`` to the other `addOperation`.
   open func addOperation(_ block: @escaping @Sendable () -> Void) {
+    // A fast path, with the same result as the rest.
+    if addLazily(block) { return }
     let operation = BlockOperation(block: block)
     operation.storedPreferences.setQoS(qos, inherited: true)
     addOperation(operation)

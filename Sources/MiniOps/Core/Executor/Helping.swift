@@ -17,7 +17,7 @@ extension Awaited {
     case .operation(let operation): stack = [(operation, false)]
     case .queue(let queue):
       visit(queue, nil)
-      stack = queue.update { $0.blockedOperations }.reversed().map { ($0, false) }
+      stack = queue.update { $0.blockedOperations() }.reversed().map { ($0, false) }
     }
     // It holds them too, so that no address is used again during the search.
     var seen: [ObjectIdentifier: Operation] = [:]
@@ -51,9 +51,9 @@ extension OperationQueue {
 }
 
 extension Scheduler {
-  fileprivate var blockedOperations: [Operation] {
-    if pending.count == readyCount + slotsInUse { return [] }
-    return pending.elements.filter { $0.record.phase == .blocked }.map(\.strong)
+  fileprivate mutating func blockedOperations() -> [Operation] {
+    if pending.count == readyCount + slotsInUse + pending.lazy.closures.count { return [] }
+    return pending.listed().filter { $0.record.phase == .blocked }.map(\.strong)
   }
 
   /// Starts what a thread that waits for `target`, or for the whole queue, needs to have run.

@@ -22,32 +22,31 @@ struct Worker: Sendable {
   @inline(__always)
   mutating func takeTurn(on thread: ThreadState, isContended: () -> Bool) {
     let began = Nanoseconds.now
+    var reused = ReusedOperation()
     for steps in 0... {
       let mustShare = isContended()
-      var intent = Intent.work
       // Reading the clock is a fair part of an empty operation's cost, so it is done seldom.
-      if mustShare || steps % 32 == 0 || state.role == .backingOff {
-        let now = Nanoseconds.now
-        if steps > 0 && now - began > .milliseconds(mustShare ? 1 : 50) {
-          intent = .leave
-        } else if !mustShare {
-          intent = pace.intent(at: now)
-        }
+      let isTimed = mustShare || steps % 32 == 0 || state.role == .backingOff
+      let now = isTimed && steps > 0 ? Nanoseconds.now : began
+      if now - began > .milliseconds(mustShare ? 1 : 50) {
+        _ = step(.leave, on: thread)
+        return
       }
+      let isPaced = isTimed && !mustShare
       // A fast path, with the same result as `step`.
-      if case .work = intent, hasJustWorked, let next = queue.startNextIfSteady(for: state) {
-        Self.start(next, of: queue, on: thread)
-        noteWork()
-        continue
-      }
-      guard step(intent, maySpin: !mustShare, on: thread) else { return }
+      if stepIfSteady(on: thread, reusing: &reused, onlyIfAlone: isPaced) { continue }
+      let intent = isPaced ? pace.intent(at: now) : .work
+      guard step(intent, maySpin: !mustShare, on: thread, isContended: isContended) else { return }
     }
   }
 
   /// Takes one assignment and carries it out. Returns false when the visit is over.
   @inline(never)
-  mutating func step(_ intent: Intent, maySpin: Bool = false, on thread: ThreadState) -> Bool {
-    perform(nextAssignment(intent, maySpin: maySpin), on: thread)
+  mutating func step(
+    _ intent: Intent, maySpin: Bool = false, on thread: ThreadState,
+    isContended: () -> Bool = { false }
+  ) -> Bool {
+    perform(nextAssignment(intent, maySpin: maySpin), on: thread, isContended: isContended)
   }
 
   @inline(__always)
@@ -66,7 +65,9 @@ struct Worker: Sendable {
   }
 
   @inline(__always)
-  mutating func perform(_ assignment: consuming Assignment, on thread: ThreadState) -> Bool {
+  mutating func perform(
+    _ assignment: consuming Assignment, on thread: ThreadState, isContended: () -> Bool = { false }
+  ) -> Bool {
     hasJustWorked = false
     switch consume assignment {
     case .start(let operation):
@@ -79,7 +80,9 @@ struct Worker: Sendable {
       result.ranCompletionBlock = true
       noteWork()
     case .reask: reask()
-    case .spin: spinning.wait(for: queue)
+    case .spin:
+      spinning.wait(for: queue, unless: isContended)
+      result.hasSpunInVain = !spinning.isWorthwhile
     case .backOff: pace.nap()
     case .leave: return false
     }
@@ -89,22 +92,21 @@ struct Worker: Sendable {
   /// Runs an operation that the scheduler has handed out.
   @inline(__always)
   static func start(_ operation: Operation, of queue: OperationQueue, on thread: ThreadState) {
-    // Workers nest when an operation on the main queue spins the run loop, and when a waiter helps.
-    let outer = thread.running
-    thread.running = (UnownedOperation(operation), .passUnretained(queue))
-    Platform.withAutoreleasePool {
-      // A fast path, with the same result as the line after it.
-      if operation.runIfPlain(in: queue) { return }
-      operation.startByQueue(
-        reportingProgress: queue.isReportingProgress && !(operation is Barrier))
+    thread.whileRunning(UnownedOperation(operation), of: queue) {
+      Platform.withAutoreleasePool {
+        // A fast path, with the same result as the line after it.
+        if operation.runIfPlain(in: queue) { return }
+        operation.startByQueue(
+          reportingProgress: queue.isReportingProgress && !(operation is Barrier))
+      }
     }
-    thread.running = outer
   }
 
   @inline(__always)
-  private mutating func noteWork() {
+  mutating func noteWork() {
     hasJustWorked = true
     result.finishes &+= 1
+    result.hasSpunInVain = false
     spinning.renew()
   }
 

@@ -3,9 +3,12 @@
 ///
 /// The napper still counts as looking. If the other blocks, the pace drops and it goes back to work.
 struct PaceMeter {
+  static var shortestNap: Nanoseconds { .microseconds(100) }
+  static var longestNap: Nanoseconds { .microseconds(800) }
+
   /// When the worker last measured the queue's pace, at first when it was requested.
   private var measuredAt = Nanoseconds.now
-  private var napLength = Nanoseconds.microseconds(100)
+  private var napLength = shortestNap
 
   @inline(__always)
   mutating func intent(at now: Nanoseconds) -> Intent {
@@ -16,7 +19,7 @@ struct PaceMeter {
   /// Each waking takes a core from the worker or the adder, so the naps get longer.
   mutating func nap() {
     Pause.nap(for: napLength)
-    napLength = min(napLength * 2, .microseconds(800))
+    napLength = min(napLength * 2, Self.longestNap)
   }
 }
 

@@ -9,4 +9,15 @@ enum FastPaths {
       true
     #endif
   }
+
+  /// Whether an operation may skip steps that nobody has asked to see. Key-value observers can come
+  /// at any time, and must hear of each.
+  @inline(__always)
+  static var mayMergeSteps: Bool {
+    #if canImport(ObjectiveC)
+      false
+    #else
+      areEnabled
+    #endif
+  }
 }

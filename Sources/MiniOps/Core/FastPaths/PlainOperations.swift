@@ -5,12 +5,7 @@ import Synchronization
 extension Operation {
   @inline(__always)
   private final var isPlain: Bool {
-    #if canImport(ObjectiveC)
-      // Key-value observers can come at any time, and must hear of each step.
-      false
-    #else
-      FastPaths.areEnabled && type(of: self) == BlockOperation.self
-    #endif
+    FastPaths.mayMergeSteps && type(of: self) == BlockOperation.self
   }
 
   /// What the getters of a plain operation that is being added would say.
@@ -39,6 +34,12 @@ extension Operation {
     }
     guard let outcome else { return false }
     if outcome == .run { main() }
+    finishPlain(in: queue)
+    return true
+  }
+
+  @inline(__always)
+  final func finishPlain(in queue: OperationQueue) {
     let duty = lifecycle.apply { state in
       state.leaveMain()
       return state.beginFinish()
@@ -48,6 +49,5 @@ extension Operation {
     } else {
       carryOut(duty)
     }
-    return true
   }
 }

@@ -17,9 +17,9 @@ struct Spinning {
   }
 
   /// The queue's wake flag is only a hint: the worker looks again after the spell anyway.
-  mutating func wait(for queue: OperationQueue) {
+  mutating func wait(for queue: OperationQueue, unless isContended: () -> Bool) {
     spellsLeft = Platform.coreCount > 1 ? spellsLeft - 1 : 0
-    _ = Pause.spin(upTo: Self.spell) { queue.wakeFlag.load(ordering: .relaxed) }
+    _ = Pause.spin(upTo: Self.spell) { queue.wakeFlag.load(ordering: .relaxed) || isContended() }
   }
 
   /// Returns whether `condition` came true soon enough to save a waiter its sleep.

@@ -3,13 +3,44 @@ import Synchronization
 // While a backlog drains, nearly every event is of one kind: a busy worker takes the next operation
 // or finishes one, while a spare worker is looking already. These do just that much, and leave all
 // else to the general events.
-extension OperationQueue {
-  /// Starts the next operation for a worker that has just been in user code.
+extension Worker {
+  /// Takes and runs the next operation, or returns false if that needs a general event.
+  ///
+  /// - Parameters:
+  ///   - thread: The calling thread.
+  ///   - reused: The operation to run a closure in.
+  ///   - onlyIfAlone: Whether to decline if another worker is busy, so that one of them backs off.
   @inline(__always)
-  final func startNextIfSteady(for worker: WorkerState) -> Operation? {
-    mayBeSteady ? schedulerLock.withLock { scheduler.startNextIfSteady(for: worker) } : nil
+  mutating func stepIfSteady(
+    on thread: ThreadState, reusing reused: inout ReusedOperation, onlyIfAlone: Bool
+  ) -> Bool {
+    guard hasJustWorked && queue.mayBeSteady else { return false }
+    queue.schedulerLock.lock()
+    let work = queue.scheduler.steadyWork(for: state, onlyIfAlone: onlyIfAlone)
+    switch work {
+    case .operation(let next):
+      queue.scheduler.start(next)
+      let operation = next.strong
+      queue.schedulerLock.unlock()
+      Self.start(operation, of: queue, on: thread)
+    case .closure where !queue.isReportingProgress:
+      queue.scheduler.startClosure(in: &reused)
+      queue.schedulerLock.unlock()
+      reused.run(in: queue, on: thread)
+    case .cancelledClosure:
+      let closure = queue.scheduler.pending.removeCancelledClosure()
+      queue.schedulerLock.unlock()
+      withExtendedLifetime(closure) {}
+    case .closure, nil:
+      queue.schedulerLock.unlock()
+      return false
+    }
+    noteWork()
+    return true
   }
+}
 
+extension OperationQueue {
   /// Takes out a finished operation that has no dependents to rank and no completion block.
   @inline(__always)
   final func removeIfSteady(_ operation: Operation) -> Bool {
@@ -23,12 +54,17 @@ extension OperationQueue {
   }
 
   @inline(__always)
-  private final var mayBeSteady: Bool {
+  fileprivate final var mayBeSteady: Bool {
     FastPaths.areEnabled && steadyHint.load(ordering: .relaxed)
   }
 }
 
 extension Scheduler {
+  fileprivate enum SteadyWork {
+    case operation(UnownedOperation)
+    case closure, cancelledClosure
+  }
+
   /// Whether there is one kind of work, and a worker is looking for it that needs no waking.
   @inline(__always)
   fileprivate var isSteady: Bool {
@@ -37,24 +73,37 @@ extension Scheduler {
       && partitions[.default].completions.isEmpty
   }
 
+  /// Whether the queue would neither become empty nor make room that is awaited, so that nobody is
+  /// to be told.
   @inline(__always)
-  fileprivate mutating func startNextIfSteady(for worker: WorkerState) -> Operation? {
-    guard worker.qos == qos, worker.generation == workerGeneration, isSteady,
-      let next = partitions[.default].scheduled.first
-        ?? (limit == nil && !isSuspended ? partitions[.default].ready.first : nil)
-    else { return nil }
+  var canRemoveSteadily: Bool { operationCount > roomRequest.backlog && isSteady }
+
+  /// Picks the work, and counts it as handed out.
+  @inline(__always)
+  fileprivate mutating func steadyWork(for worker: WorkerState, onlyIfAlone: Bool) -> SteadyWork? {
     assert(worker.role == .busy)
-    start(next)
+    guard worker.qos == qos, worker.generation == workerGeneration, isSteady,
+      !onlyIfAlone || partitions[qos].workers.busy == 1, let work = nextSteadyWork
+    else { return nil }
     partitions[qos].workers.startCount &+= 1
     reasking.mayBeDue = true
-    return next.strong
+    return work
   }
 
-  /// The queue neither becomes empty nor makes room that is awaited, so nobody is to be told.
+  @inline(__always)
+  private var nextSteadyWork: SteadyWork? {
+    if let next = partitions[.default].scheduled.first { return .operation(next) }
+    if isSuspended { return nil }
+    guard isClosureNextInLine else {
+      return limit == nil ? partitions[.default].ready.first.map { .operation($0) } : nil
+    }
+    guard cancelAllCount == 0, slotsInUse < limit ?? .max else { return nil }
+    return pending.lazy.cancelledCount == 0 ? .closure : canRemoveSteadily ? .cancelledClosure : nil
+  }
+
   @inline(__always)
   fileprivate mutating func removeIfSteady(_ operation: UnownedOperation) -> Bool {
-    guard operation.record.phase == .running, !operation.record.isBarrier,
-      operationCount > roomRequest.backlog, isSteady
+    guard operation.record.phase == .running, !operation.record.isBarrier, canRemoveSteadily
     else { return false }
     remove(operation)
     if limit != nil { shareSlots() }

@@ -4,7 +4,7 @@
 /// their cores at every operation, which costs more than all the rest. With the buffer they meet
 /// once a batch. Nobody can tell, because every event that the delay could affect empties it first.
 ///
-/// `lock` guards `incoming`, and is taken after the queue's. Changing `isOpen` takes both.
+/// `lock` guards what is incoming, and is taken after the queue's. Changing `isOpen` takes both.
 final class SubmissionBuffer {
   /// Arrays up to this size are kept while the buffer is closed.
   private static var retainedCapacity: Int { 1_024 }
@@ -12,11 +12,16 @@ final class SubmissionBuffer {
   // The scheduler's side: its copy of `isOpen`, and the array that it reads from.
   @exclusivity(unchecked) private var wasOpen = false
   @exclusivity(unchecked) private var collected: [Submission] = []
+  @exclusivity(unchecked) private var collectedClosures = ClosureBuffer()
 
   private let before = CacheLineGap()
   private let lock = Lock()
   @exclusivity(unchecked) private var isOpen = false
   @exclusivity(unchecked) private var incoming: [Submission] = []
+  /// These were all added before any of `incoming`.
+  @exclusivity(unchecked) private var incomingClosures = ClosureBuffer()
+  /// Closures behind a barrier are wrapped anyway, and the adder has more time for that.
+  @exclusivity(unchecked) private var hadBarrier = false
   private let after = CacheLineGap()
 
   /// Whether it may hold anything. The caller holds the queue's lock.
@@ -33,6 +38,18 @@ final class SubmissionBuffer {
     return isAccepted
   }
 
+  fileprivate enum Outcome { case accepted, closed, needsOperation }
+
+  @inline(__always)
+  fileprivate func append(_ closure: Closure) -> Outcome {
+    lock.withLock {
+      guard isOpen else { return .closed }
+      guard incoming.isEmpty && !hadBarrier else { return .needsOperation }
+      incomingClosures.append(closure)
+      return .accepted
+    }
+  }
+
   fileprivate func open() {
     lock.withLock { isOpen = true }
     wasOpen = true
@@ -40,14 +57,21 @@ final class SubmissionBuffer {
 
   /// Hands over the submissions in order. It closes if told to, or if it is not worth its cost.
   @inline(__always)
-  fileprivate func drain(closing: Bool, into scheduler: inout Scheduler) {
+  fileprivate func drain(closing: Bool, into queue: OperationQueue) {
     lock.lock()
     swap(&incoming, &collected)
-    isOpen = !closing && collected.count > 1
+    swap(&incomingClosures, &collectedClosures)
+    isOpen = !closing && collected.count + collectedClosures.count > 1
     wasOpen = isOpen
+    hadBarrier = queue.scheduler.barrierCount > 0
     if !isOpen && incoming.capacity > Self.retainedCapacity { incoming = [] }
+    if !isOpen { incomingClosures.trim() }
     lock.unlock()
-    for submission in collected { scheduler.admit(submission) }
+    if !collectedClosures.isEmpty {
+      queue.scheduler.admitClosures(to: queue) { $0.append(draining: &collectedClosures) }
+    }
+    for submission in collected { queue.scheduler.admit(submission) }
+    if !wasOpen { collectedClosures.trim() }
     collected.removeAll(keepingCapacity: wasOpen || collected.capacity <= Self.retainedCapacity)
   }
 }
@@ -59,19 +83,36 @@ extension OperationQueue {
     guard FastPaths.areEnabled && submission.isOrdinary else { return false }
     if submissionBuffer.append(submission) { return true }
     update { scheduler in
-      // Adding to a queue that is at work may be the start of a stream.
-      if !submissionBuffer.isInUse && scheduler.hasOperations && scheduler.canDeferAdmission {
-        submissionBuffer.open()
-      }
+      openBufferIfBusy(scheduler)
       scheduler.admit(submission)
     }
     return true
   }
 
+  /// Returns false if the closure must be wrapped to keep its place.
+  @inline(__always)
+  final func addThroughBuffer(_ closure: Closure) -> Bool {
+    let outcome = submissionBuffer.append(closure)
+    guard outcome == .closed else { return outcome == .accepted }
+    update { scheduler in
+      openBufferIfBusy(scheduler)
+      scheduler.admitClosures(to: self) { $0.append(closure) }
+    }
+    return true
+  }
+
+  /// Adding to a queue that is at work may be the start of a stream.
+  @inline(__always)
+  private final func openBufferIfBusy(_ scheduler: borrowing Scheduler) {
+    if !submissionBuffer.isInUse && scheduler.hasOperations && scheduler.canDeferAdmission {
+      submissionBuffer.open()
+    }
+  }
+
   /// The caller holds the queue's lock.
   @inline(never)
   final func admitBuffered(closing: Bool) {
-    submissionBuffer.drain(closing: closing, into: &scheduler)
+    submissionBuffer.drain(closing: closing, into: self)
     scheduler.shareSlots()
   }
 

@@ -36,11 +36,11 @@ package struct QueueSnapshot {
 
   /// Takes the queue's lock once, and runs no user code.
   package init(of queue: OperationQueue) {
-    self = queue.update { QueueSnapshot($0, executor: queue.executor) }
+    self = queue.update { QueueSnapshot(&$0, executor: queue.executor) }
   }
 
-  private init(_ scheduler: borrowing Scheduler, executor: any QueueExecutor) {
-    members = scheduler.pending.elements.map { Member(operation: $0.strong, record: $0.record) }
+  private init(_ scheduler: inout Scheduler, executor: any QueueExecutor) {
+    members = scheduler.allOperations().map { Member(operation: $0.strong, record: $0.record) }
     limit = scheduler.limit
     slotsInUse = scheduler.slotsInUse
     isSuspended = scheduler.isSuspended

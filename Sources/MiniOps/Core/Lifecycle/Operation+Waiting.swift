@@ -42,9 +42,11 @@ extension Operation {
 
 extension OperationQueue {
   final func blockUntilEmpty() {
+    // A fast path, with the same result as the rest.
+    if becomesEmptySoon() { return }
     let latch = Latch()
     guard attachIdleWatcher(Watcher { _ in latch.open() }) else { return }
-    if !Spinning.briefly(until: { latch.isOpen }) { Awaited.queue(self).block(until: latch) }
+    Awaited.queue(self).block(until: latch)
   }
 
   final func blockUntilFinished(_ operations: [Operation]) {

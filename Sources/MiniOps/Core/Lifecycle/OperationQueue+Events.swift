@@ -23,17 +23,19 @@ extension OperationQueue {
   ) -> Result {
     schedulerLock.lock()
     if submissionBuffer.isInUse && !ignoresBuffer(scheduler) { admitBuffered(closing: false) }
+    scheduler.wrapLeadingClosures()
     let result = event(&scheduler)
     concludeAndUnlock()
     return result
   }
 
   @inline(never)
-  private final func concludeAndUnlock() {
+  final func concludeAndUnlock() {
     var wakeUps = WakeUps()
     scheduler.conclude(&wakeUps)
     closeBufferIfUnattended(&wakeUps)
     updateSteadyHint()
+    publishOccupancy()
     // The caller holds the queue too, so this is never its last release.
     if scheduler.hasOperations != (selfReference != nil) {
       selfReference = scheduler.hasOperations ? self : nil

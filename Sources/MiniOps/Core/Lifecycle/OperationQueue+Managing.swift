@@ -4,7 +4,7 @@ import Synchronization
 // The events that concern a whole queue: listing, cancelling all, and changing its settings.
 extension OperationQueue {
   final var listedOperations: [Operation] {
-    update { $0.pending.elements.compactMap { $0.record.isBarrier ? nil : $0.strong } }
+    update { $0.allOperations().compactMap { $0.record.isBarrier ? nil : $0.strong } }
   }
 
   final var listedOperationCount: Int { update { $0.operationCount } }
@@ -13,8 +13,10 @@ extension OperationQueue {
     var barriers: [Operation] = []
     var operations: [Operation] = []
     update { scheduler in
-      operations.reserveCapacity(scheduler.operationCount)
-      for operation in scheduler.beginCancelAll() {
+      scheduler.pending.lazy.cancelAll()
+      let listed = scheduler.beginCancelAll()
+      operations.reserveCapacity(listed.count)
+      for operation in listed {
         if !operation.record.isBarrier {
           operations.append(operation.strong)
         } else if operation.record.phase != .running {
@@ -56,6 +58,8 @@ extension OperationQueue {
     get { QoS(rawValue: qosCopy.load(ordering: .relaxed)) ?? .default }
     set {
       update { scheduler in
+        // A closure reports the quality that its queue had when it was added.
+        scheduler.wrapAllClosures()
         scheduler.qos = newValue
         qosCopy.store(newValue.rawValue, ordering: .relaxed)
       }

@@ -23,7 +23,10 @@ extension OperationQueue {
 
   /// Lets only cancelled operations start while `body` runs, as `cancelAllOperations()` does.
   package final func holdingBackUncancelled(_ body: () -> Void) {
-    update { _ = $0.beginCancelAll() }
+    update { scheduler in
+      scheduler.wrapAllClosures()
+      _ = scheduler.beginCancelAll()
+    }
     body()
     update { $0.endCancelAll() }
   }

@@ -4,18 +4,28 @@
 /// gives it up on removal. That is never the last, because whoever finishes an operation holds it.
 struct PendingOperations: ~Copyable {
   private var list = IndexedDeque(.pending)
+  /// The newest, while they are closures that have no operation yet.
+  var lazy = LazyOperations()
   /// How many have left. The watchdog takes a change for progress.
   private(set) var removalCount = 0
+  /// How often they have been listed, which is how users get hold of a closure's operation.
+  private(set) var listingCount = 0
 
-  @inline(__always) var count: Int { list.count }
-  @inline(__always) var isEmpty: Bool { list.isEmpty }
-  @inline(__always) var isOversized: Bool { list.isOversized }
+  @inline(__always) var count: Int { list.count &+ lazy.closures.count }
+  @inline(__always) var isEmpty: Bool { list.isEmpty && lazy.isEmpty }
+  @inline(__always) var isOversized: Bool { list.isOversized || lazy.closures.isOversized }
   var oldest: UnownedOperation? { list.first }
-  var elements: [UnownedOperation] { list.elements }
 
+  /// Those that are not lazy.
+  mutating func listed() -> [UnownedOperation] {
+    listingCount &+= 1
+    return list.elements
+  }
+
+  /// Takes over a reference.
   @inline(__always)
-  mutating func append(_ submission: Submission) {
-    list.append(submission.operation)
+  mutating func append(_ operation: UnownedOperation) {
+    list.append(operation)
   }
 
   /// Declines an operation that finished while it was being added. Its adder still holds it.
@@ -23,14 +33,26 @@ struct PendingOperations: ~Copyable {
     submission.operation.release()
   }
 
+  /// Hands the reference back.
   @inline(__always)
-  mutating func remove(_ operation: UnownedOperation) {
+  mutating func remove(_ operation: UnownedOperation) -> UnownedOperation {
     list.remove(operation)
     removalCount &+= 1
-    operation.release()
+    return operation
   }
 
-  mutating func trim() { list.trim() }
+  /// The caller releases the closure after unlocking.
+  @inline(__always)
+  mutating func removeCancelledClosure() -> Closure {
+    lazy.cancelledCount &-= 1
+    removalCount &+= 1
+    return lazy.closures.removeFirst()
+  }
+
+  mutating func trim() {
+    list.trim()
+    lazy.closures.trim()
+  }
 
   /// Those that were added after `barrier`, up to and including the next barrier.
   func operations(behind barrier: UnownedOperation) -> [UnownedOperation] {

@@ -3,7 +3,7 @@
 /// It has no threads, locks or clocks, and never calls user code. The queue reports an event under
 /// its lock, calls ``conclude(_:)``, and acts on the result after unlocking.
 struct Scheduler: ~Copyable {
-  private(set) var pending = PendingOperations()
+  var pending = PendingOperations()
   // Besides `pending`, an operation is in the one list that its phase calls for, if any.
   /// For each quality of service: its ready and scheduled operations, its completion blocks and its
   /// counts of workers.
@@ -40,7 +40,14 @@ struct Scheduler: ~Copyable {
 
   // MARK: Events
 
+  @inline(__always)
   mutating func admit(_ submission: Submission) {
+    wrapAllClosures()
+    enlist(submission)
+  }
+
+  /// Puts an operation behind all that have a rank.
+  mutating func enlist(_ submission: Submission) {
     let operation = submission.operation
     // One that has finished meanwhile is dropped, along with the reference that it came with.
     guard operation.record.phase == .created else { return pending.refuse(submission) }
@@ -60,7 +67,7 @@ struct Scheduler: ~Copyable {
       record.isBehindBarrier = isBehindBarrier
       record.admit()
     }
-    pending.append(submission)
+    pending.append(operation)
     memberCount &+= 1
     if operation.record.isBarrier { barrierCount += 1 }
     reconsider(operation)
@@ -75,7 +82,9 @@ struct Scheduler: ~Copyable {
 
   mutating func reprioritize(_ operation: UnownedOperation, to priority: Operation.QueuePriority) {
     let level = Rank.level(of: priority)
-    if level != operation.record.rank.level { rerank(operation, as: nextRank(at: level)) }
+    guard level != operation.record.rank.level else { return }
+    wrapAllClosures()
+    rerank(operation, as: nextRank(at: level))
   }
 
   mutating func rerank(_ operation: UnownedOperation, as rank: Rank) {
@@ -99,7 +108,7 @@ struct Scheduler: ~Copyable {
     move(operation) { $0.beginFinish() }
     if operation.record.isBarrier { lift(operation) }
     // This drops the queue's reference. The caller holds another.
-    pending.remove(operation)
+    pending.remove(operation).release()
     if barrierCount > 0 { reconsiderOldestBarrier() }
   }
 
@@ -113,13 +122,39 @@ struct Scheduler: ~Copyable {
     reasking.mayBeDue = true
   }
 
+  /// Does what admitting and starting would, for an operation whose record says `running` already.
+  @inline(__always)
+  mutating func enlistAsRunning(_ operation: UnownedOperation) {
+    let rank = nextRank(at: Rank.level(of: .normal))
+    operation.updateRecord { $0.rank = rank }
+    pending.append(operation)
+    memberCount &+= 1
+    slotsInUse &+= 1
+  }
+
+  /// Undoes that, and leaves the record and the reference as they were.
+  @inline(__always)
+  mutating func delistAsRunning(_ operation: UnownedOperation) {
+    _ = pending.remove(operation)
+    memberCount &-= 1
+    slotsInUse &-= 1
+    reasking.mayBeDue = true
+    if barrierCount > 0 { reconsiderOldestBarrier() }
+  }
+
+  /// Every pending operation, in the order added.
+  mutating func allOperations() -> [UnownedOperation] {
+    wrapAllClosures()
+    return pending.listed()
+  }
+
   /// Holds back every uncancelled operation until ``endCancelAll()``, so that none runs only because
-  /// its dependency was cancelled first. Returns the pending operations.
+  /// its dependency was cancelled first. Returns the pending operations that are not lazy.
   mutating func beginCancelAll() -> [UnownedOperation] {
     cancelAllCount += 1
     // Those with a slot go first, here and at the end, so that they keep their order.
     for partition in partitions.used { reconsider(partitions[partition].scheduled.elements) }
-    let operations = pending.elements
+    let operations = pending.listed()
     reconsider(operations)
     return operations
   }
@@ -127,13 +162,15 @@ struct Scheduler: ~Copyable {
   mutating func endCancelAll() {
     cancelAllCount -= 1
     reconsider(parked.elements)
-    if pending.count > readyCount + scheduledCount + vetoed.count { reconsider(pending.elements) }
+    let accountedFor = readyCount + scheduledCount + vetoed.count + pending.lazy.closures.count
+    if pending.count > accountedFor { reconsider(pending.listed()) }
   }
 
   /// Ends an event. Slots are given out only now, so all that the event made ready competes for them.
   @inline(__always)
   mutating func conclude(_ wakeUps: inout WakeUps) {
     if limit != nil { shareSlots() }
+    wrapLeadingClosures()
     requestWorkers(&wakeUps)
     if pending.isOversized && !hasWorkers { trim() }
   }
@@ -143,7 +180,9 @@ struct Scheduler: ~Copyable {
   @inline(never)
   mutating func shareSlots() {
     guard let limit, !isSuspended else { return }
-    while readyCount > 0, slotsInUse - parked.count < limit, let next = partitions.firstReady {
+    while readyCount > 0, slotsInUse - parked.count < limit, let next = partitions.firstReady,
+      !hasClosure(aheadOf: next)
+    {
       // A cancelled operation may take the slot of a parked one, since a `cancel()` override may
       // wait for its own operation.
       while slotsInUse >= limit, let idler = parked.first { move(idler) { $0.block(.waiting) } }

@@ -41,6 +41,17 @@ final class ThreadState {
     return key
   }()
 
+  /// Workers nest when an operation on the main queue spins the run loop, and when a waiter helps.
+  @inline(__always)
+  func whileRunning<Result>(
+    _ operation: UnownedOperation, of queue: OperationQueue, _ body: () -> Result
+  ) -> Result {
+    let outer = running
+    running = (operation, .passUnretained(queue))
+    defer { running = outer }
+    return body()
+  }
+
   static var current: ThreadState { withCurrent { $0 } }
 
   /// Lends this thread's state to `body` without retaining it.

@@ -11,6 +11,11 @@ struct UnownedOperation: Hashable, Sendable {
     reference = .passUnretained(operation)
   }
 
+  @inline(__always)
+  init(_ operation: Unmanaged<BlockOperation>) {
+    reference = .fromOpaque(operation.toOpaque())
+  }
+
   /// Takes a reference that must be given up by ``release()`` or ``takeRetained()``.
   @inline(__always)
   init(retaining operation: borrowing Operation) {

@@ -21,9 +21,9 @@ extension PoolPolicy {
         helpScope(for: $0.client, from: thread, at: now)
       } != nil
     }
-    return tiers.contains { tier in
-      (0..<min(tier.requests.count, busyThreads.count + 1)).contains {
-        helpScope(for: tier.requests[$0].client, from: thread, at: now) != nil
+    return tiers.indices.contains { index in
+      positionsWorthTrying(in: index).contains {
+        helpScope(for: tiers[index].requests[$0].client, from: thread, at: now) != nil
       }
     }
   }
@@ -54,6 +54,8 @@ extension PoolPolicy {
   /// A waiting thread has run an operation.
   mutating func recordHelp(from thread: PoolThreadID?, at now: Nanoseconds) {
     review.noteHelp()
-    if let helper = thread.flatMap({ busyThreads[$0] }) { recordFinishes(1, on: helper, at: now) }
+    guard let helper = thread.flatMap({ busyThreads[$0] }) else { return }
+    tiers[helper.client.qos.index].lastProgress = now
+    withClient(helper.client, at: now) { $0.recordFinishes(1, on: helper, at: now) }
   }
 }

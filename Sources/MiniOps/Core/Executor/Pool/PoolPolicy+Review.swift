@@ -105,7 +105,7 @@ extension PoolPolicy {
   private mutating func reviewRequests(in index: Int, _ outlook: inout Outlook, at now: Nanoseconds)
   {
     guard tiers[index].computing < limits.width else { return }
-    for position in 0..<min(tiers[index].requests.count, busyThreads.count + 1) {
+    for position in positionsWorthTrying(in: index) {
       let id = tiers[index].requests[position].client
       guard var client = clients[id] else { continue }
       guard isWithinCeiling(client, at: id.qos), canSupplyThread else {

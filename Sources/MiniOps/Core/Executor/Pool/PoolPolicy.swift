@@ -12,6 +12,7 @@ struct PoolPolicy<Job> {
   struct Request {
     let client: PoolClient.ID
     let job: Job
+    let time: Nanoseconds
   }
 
   /// The order to run a job on a thread.
@@ -34,6 +35,7 @@ struct PoolPolicy<Job> {
     var requests = FIFO<Request>()
     /// The most recently used is last, and is the first to be used again.
     var idle: [PoolThreadID] = []
+    var resting = RestingThreads()
     var busy = 0
     /// Busy threads that use a core, other than those suspected of spinning.
     var computing = 0
@@ -41,6 +43,18 @@ struct PoolPolicy<Job> {
     var lastProgress: Nanoseconds = 0
     /// Whether the newest idle thread was blocked during the turn that it has just ended.
     var hasJustBlocked = false
+
+    mutating func count(_ thread: BusyThread, by change: Int) {
+      busy += change
+      if thread.activity == .computing { computing += change }
+      if thread.activity == .spinning { spinning += change }
+    }
+
+    mutating func takeIdleThread(oldest: Bool = false) -> PoolThreadID {
+      let thread = oldest ? idle.removeFirst() : idle.removeLast()
+      resting.forget(thread)
+      return thread
+    }
   }
 
   var limits: PoolLimits
@@ -64,56 +78,66 @@ struct PoolPolicy<Job> {
 
   func hasRequests(at qos: QoS) -> Bool { !tiers[qos.index].requests.isEmpty }
 
+  /// A bit for each quality of service that has requests waiting.
+  var qualitiesWithRequests: UInt8 {
+    tiers.indices.reduce(0) { tiers[$1].requests.isEmpty ? $0 : $0 | 1 &<< $1 }
+  }
+
   // MARK: Events
 
   /// A queue wants one more thread. `limit` is its explicit limit, or 0.
   mutating func submit(_ job: Job, for id: PoolClient.ID, limit: Int, at now: Nanoseconds) {
     if clients.count >= clientsBeforeForgetting { forgetIdleClients(at: now) }
-    update(&clients[id, default: PoolClient(at: now)]) { client in
+    withClient(id, at: now) { client in
       if client.isIdle { client.allowance.resume(at: now) }
       client.allowance.limit = limit
       client.requests += 1
     }
-    tiers[id.qos.index].requests.append(Request(client: id, job: job))
+    tiers[id.qos.index].requests.append(Request(client: id, job: job, time: now))
   }
 
   mutating func setLimit(_ limit: Int, ofQueue queue: UInt64) {
     for id in PoolClient.ID.all(ofQueue: queue) { clients[id]?.allowance.limit = limit }
   }
 
-  mutating func endTurn(of id: PoolThreadID, with result: TurnResult, at now: Nanoseconds) {
-    guard let thread = busyThreads[id] else { return }
-    if result.finishes > 0 { recordFinishes(result.finishes, on: thread, at: now) }
-    update(&clients[thread.client, default: PoolClient(at: now)]) { client in
-      if result.finishes > 0 { client.blocksOften = thread.activity.isBlocked }
-      if result.ranCompletionBlock { client.lastCompletionProgress = now }
-      if thread.skipsCompletions && result.finishes > 0 { client.nextSkip = now }
-    }
-    vacate(id)
+  /// Returns what was known of the thread.
+  @discardableResult
+  mutating func endTurn(of id: PoolThreadID, with result: TurnResult, at now: Nanoseconds)
+    -> BusyThread?
+  {
+    guard let thread = busyThreads.removeValue(forKey: id) else { return nil }
+    if result.finishes > 0 { tiers[thread.client.qos.index].lastProgress = now }
+    vacate(thread, at: now) { $0.endTurn(of: thread, with: result, at: now) }
     tiers[thread.home.index].idle.append(id)
     tiers[thread.home.index].hasJustBlocked = thread.activity.isBlocked
     if thread.activity.isBlocked { review.noteChange(at: now) }
+    return thread
   }
 
   mutating func setActivity(
     of id: PoolThreadID, to activity: BusyThread.Activity, at now: Nanoseconds
   ) {
     guard var thread = busyThreads[id], thread.activity != activity else { return }
-    if activity == .blockedInCompletion && clients[thread.client]?.blockedInCompletions == 0 {
-      clients[thread.client]?.lastCompletionProgress = now
-    }
-    count(thread, by: -1)
+    let before = thread
     thread.activity = activity
-    count(thread, by: 1)
     busyThreads[id] = thread
+    withClient(thread.client, at: now) { client in
+      if activity == .blockedInCompletion && client.blockedInCompletions == 0 {
+        client.lastCompletionProgress = now
+      }
+      client.count(before, by: -1)
+      client.count(thread, by: 1)
+    }
+    tiers[thread.client.qos.index].count(before, by: -1)
+    tiers[thread.client.qos.index].count(thread, by: 1)
   }
 
   /// The system would not start the thread of a grant. Its job goes back to the front.
   mutating func failToStart(_ id: PoolThreadID, job: Job, at now: Nanoseconds) {
-    guard let client = busyThreads[id]?.client else { return }
-    clients[client]?.requests += 1
-    tiers[client.qos.index].requests.prepend(Request(client: client, job: job))
-    vacate(id)
+    guard let thread = busyThreads.removeValue(forKey: id) else { return }
+    let client = thread.client
+    tiers[client.qos.index].requests.prepend(Request(client: client, job: job, time: now))
+    vacate(thread, at: now) { $0.requests += 1 }
     retryTime = now + .milliseconds(20)
   }
 
@@ -121,6 +145,7 @@ struct PoolPolicy<Job> {
   mutating func retire(_ id: PoolThreadID, at now: Nanoseconds) -> Bool {
     guard let tier = tiers.firstIndex(where: { $0.idle.contains(id) }) else { return false }
     tiers[tier].idle.removeAll { $0 == id }
+    tiers[tier].resting.forget(id)
     forgetIdleClients(at: now)
     return true
   }
@@ -139,8 +164,10 @@ struct PoolPolicy<Job> {
     if let time = retryTime, time <= now { retryTime = nil }
     for index in tiers.indices.reversed() {
       let hasJustBlocked = tiers[index].hasJustBlocked
-      tiers[index].hasJustBlocked = false
-      guard !tiers[index].requests.isEmpty else { continue }
+      if hasJustBlocked { tiers[index].hasJustBlocked = false }
+      guard !tiers[index].requests.isEmpty, !leavesRequestsToNapper(in: index, at: now) else {
+        continue
+      }
       if let grant = nextGrant(in: index, hasJustBlocked: hasJustBlocked, at: now) { return grant }
       review.noteWaiting(at: now)
     }
@@ -156,8 +183,7 @@ struct PoolPolicy<Job> {
     let mayStayBlocked = hasJustBlocked && tiers[index].computing <= limits.width
     guard hasCore || mayStayBlocked, canSupplyThread else { return nil }
 
-    // Only a queue that has threads is ever passed over, so the search need go no further.
-    for position in 0..<min(tiers[index].requests.count, busyThreads.count + 1) {
+    for position in positionsWorthTrying(in: index) {
       let id = tiers[index].requests[position].client
       guard let client = clients[id] else { continue }
       let staysBlocked = mayStayBlocked && client.blocksOften
@@ -167,21 +193,29 @@ struct PoolPolicy<Job> {
         skips
           || isWithinAllowance(client, at: id.qos) && isWithinCeiling(client, at: id.qos)
       else { continue }
-      if skips { clients[id]?.nextSkip = now + .milliseconds(100) }
 
       let job = tiers[index].requests.remove(at: position).job
       let (thread, home, source) = takeThread(for: id.qos)
       let record = BusyThread(
-        client: id, home: home, began: now, activity: staysBlocked ? .blocked : .computing,
-        skipsCompletions: skips)
+        client: id, home: home, began: now, turnCount: tiers[index].resting.turnCount,
+        activity: staysBlocked ? .blocked : .computing, skipsCompletions: skips)
       busyThreads[thread] = record
-      count(record, by: 1)
-      clients[id]?.requests -= 1
+      tiers[index].count(record, by: 1)
+      withClient(id, at: now) { client in
+        client.count(record, by: 1)
+        client.requests -= 1
+        if skips { client.nextSkip = now + .milliseconds(100) }
+      }
       if !staysBlocked { tiers[index].lastProgress = now }
       review.hasChanged = true
       return Grant(job: job, thread: thread, source: source, skipsCompletions: skips)
     }
     return nil
+  }
+
+  /// Only a queue that has threads is ever passed over, so a search of requests need go no further.
+  func positionsWorthTrying(in index: Int) -> Range<Int> {
+    0..<min(tiers[index].requests.count, busyThreads.count + 1)
   }
 
   /// A queue is held to its allowance only if it has blocked threads, and never while its quality
@@ -206,13 +240,13 @@ struct PoolPolicy<Job> {
   private mutating func takeThread(for qos: QoS)
     -> (thread: PoolThreadID, home: QoS, source: ThreadSource)
   {
-    if let thread = tiers[qos.index].idle.popLast() { return (thread, qos, .idle) }
+    if !tiers[qos.index].idle.isEmpty { return (tiers[qos.index].takeIdleThread(), qos, .idle) }
     let other = QoS.allCases.first { !tiers[$0.index].idle.isEmpty }
     // A thread's priority is fixed, but the wrong one is better than no thread.
-    if retryTime != nil, let other { return (tiers[other.index].idle.removeLast(), other, .idle) }
+    if retryTime != nil, let other { return (tiers[other.index].takeIdleThread(), other, .idle) }
 
     let mustMakeRoom = threadCount >= limits.ceiling
-    let replaced = mustMakeRoom ? other.map { tiers[$0.index].idle.removeFirst() } : nil
+    let replaced = mustMakeRoom ? other.map { tiers[$0.index].takeIdleThread(oldest: true) } : nil
     let isOrdinary = tiers[qos.index].busy < limits.width
     lastThread += 1
     return (lastThread, qos, .new(isOrdinary: isOrdinary, replacing: replaced))
@@ -220,33 +254,25 @@ struct PoolPolicy<Job> {
 
   // MARK: Counting
 
-  mutating func recordFinishes(_ count: Int, on thread: BusyThread, at now: Nanoseconds) {
-    tiers[thread.client.qos.index].lastProgress = now
-    update(&clients[thread.client, default: PoolClient(at: now)]) { client in
-      client.allowance.recordFinishes(
-        count, taking: now - thread.began, inUse: client.chargedThreads,
-        wantsMore: client.requests > 0 && client.blocked > client.joining, at: now)
+  /// Makes several changes to a client with one look-up.
+  @inline(__always)
+  mutating func withClient<Result>(
+    _ id: PoolClient.ID, at now: Nanoseconds, _ change: (inout PoolClient) -> Result
+  ) -> Result {
+    change(&clients[id, default: PoolClient(at: now)])
+  }
+
+  /// Stops counting a thread that is busy no longer, after a last `change` to its client.
+  @inline(__always)
+  private mutating func vacate(
+    _ thread: BusyThread, at now: Nanoseconds, _ change: (inout PoolClient) -> Void
+  ) {
+    tiers[thread.client.qos.index].count(thread, by: -1)
+    let isOver = withClient(thread.client, at: now) { client in
+      change(&client)
+      client.count(thread, by: -1)
+      return client.isIdle && client.hasNothingToRemember
     }
+    if isOver { clients[thread.client] = nil }
   }
-
-  private mutating func vacate(_ id: PoolThreadID) {
-    guard let thread = busyThreads.removeValue(forKey: id) else { return }
-    count(thread, by: -1)
-    if let client = clients[thread.client], client.isIdle, client.hasNothingToRemember {
-      clients[thread.client] = nil
-    }
-  }
-
-  private mutating func count(_ thread: BusyThread, by change: Int) {
-    let index = thread.client.qos.index
-    tiers[index].busy += change
-    if thread.activity == .computing { tiers[index].computing += change }
-    if thread.activity == .spinning { tiers[index].spinning += change }
-    clients[thread.client]?.count(thread, by: change)
-  }
-}
-
-/// Makes several changes to a dictionary's value with one look-up.
-private func update<Value>(_ value: inout Value, _ change: (inout Value) -> Void) {
-  change(&value)
 }

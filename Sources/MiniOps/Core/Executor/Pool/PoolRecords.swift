@@ -7,6 +7,13 @@ struct PoolClient {
     let queue: UInt64
     let qos: QoS
 
+    /// Serial numbers need no defence against flooding, and `Hasher` would cost a third of a turn.
+    /// A standard library that does not ask for this falls back on the synthesized hash.
+    func _rawHashValue(seed: Int) -> Int {  // swift-format-ignore: NoLeadingUnderscores
+      let key = (queue &* 8 &+ UInt64(qos.rawValue)) ^ UInt64(truncatingIfNeeded: seed)
+      return Int(truncatingIfNeeded: (key &* 0x9E37_79B9_7F4A_7C15) >> 32)
+    }
+
     static func all(ofQueue queue: UInt64) -> [ID] {
       QoS.allCases.map { ID(queue: queue, qos: $0) }
     }
@@ -47,6 +54,20 @@ struct PoolClient {
       && now >= nextSkip && (skippers == 0 || now - allowance.lastFinish >= .milliseconds(100))
   }
 
+  mutating func recordFinishes(_ count: Int, on thread: BusyThread, at now: Nanoseconds) {
+    allowance.recordFinishes(
+      count, taking: now - thread.began, inUse: chargedThreads,
+      wantsMore: requests > 0 && blocked > joining, at: now)
+  }
+
+  mutating func endTurn(of thread: BusyThread, with result: TurnResult, at now: Nanoseconds) {
+    guard result.finishes > 0 else { return }
+    recordFinishes(result.finishes, on: thread, at: now)
+    blocksOften = thread.activity.isBlocked
+    if result.ranCompletionBlock { lastCompletionProgress = now }
+    if thread.skipsCompletions { nextSkip = now }
+  }
+
   mutating func count(_ thread: BusyThread, by change: Int) {
     threads += change
     if thread.activity.isBlocked { blocked += change }
@@ -61,6 +82,8 @@ struct TurnResult {
   /// The calls of `start()` and the completion blocks that returned.
   var finishes = 0
   var ranCompletionBlock = false
+  /// Whether it ended with as much spinning as is worthwhile.
+  var hasSpunInVain = false
 }
 
 /// What the pool knows of a thread that has a job.
@@ -87,6 +110,8 @@ struct BusyThread {
   /// The quality of service that the thread was started with.
   let home: QoS
   let began: Nanoseconds
+  /// How many turns had ended in its tier by then.
+  let turnCount: Int
   var activity: Activity
   let skipsCompletions: Bool
 }

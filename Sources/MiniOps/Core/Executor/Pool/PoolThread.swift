@@ -14,6 +14,9 @@
     var job: Worker?
     let wakeUp = DispatchSemaphore(value: 0)
 
+    /// Set after a signal, for a thread that spins. It is only a hint.
+    let wasSignalled = Atomic<Bool>(false)
+
     /// Nil until a thread of the system's has taken on this role.
     var probe: ThreadProbe?
     var detector: BlockingDetector?
@@ -23,6 +26,11 @@
     init(id: PoolThreadID, qos: QoS) {
       self.id = id
       self.qos = qos
+    }
+
+    func wake() {
+      wakeUp.signal()
+      wasSignalled.store(true, ordering: .relaxed)
     }
 
     var isAwaitingSystemThread: Bool { !isClaimed.load(ordering: .relaxed) }

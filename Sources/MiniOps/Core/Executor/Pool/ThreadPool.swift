@@ -19,7 +19,8 @@
     @exclusivity(unchecked) var waiters: [ObjectIdentifier: Latch] = [:]
     let monitorWakeUp = DispatchSemaphore(value: 0)
 
-    /// A bit for each quality of service that has requests waiting, to be read without the lock.
+    private let gap = CacheLineGap()
+    /// A copy of the policy's `qualitiesWithRequests`, to be read without the lock.
     private let contendedQualities = Atomic<UInt8>(0)
 
     init() {
@@ -53,30 +54,29 @@
       lock.lock()
       let now = Nanoseconds.now
       let result = event(now)
-      var sleepers: [DispatchSemaphore] = []
+      var sleepers = Sleepers()
       while let grant = policy.nextGrant(at: now) { assign(grant, waking: &sleepers) }
-      let contended = QoS.allCases.reduce(0) {
-        $0 | (policy.hasRequests(at: $1) ? $1.bit : 0)
+      let contended = policy.qualitiesWithRequests
+      // Every worker reads it at every step, so it is written only when it changes.
+      if contendedQualities.load(ordering: .relaxed) != contended {
+        contendedQualities.store(contended, ordering: .relaxed)
       }
-      contendedQualities.store(contended, ordering: .relaxed)
       let call = monitor.call(reviewDue: policy.review.due)
       lock.unlock()
 
-      for sleeper in sleepers { sleeper.signal() }
+      sleepers.wake()
       if let call { callMonitor(call) }
       return result
     }
 
-    private func assign(
-      _ grant: PoolPolicy<Worker>.Grant, waking sleepers: inout [DispatchSemaphore]
-    ) {
+    private func assign(_ grant: PoolPolicy<Worker>.Grant, waking sleepers: inout Sleepers) {
       var worker = grant.job
       worker.state.skipsCompletions = grant.skipsCompletions
       switch grant.source {
       case .idle:
         guard let thread = threads[grant.thread] else { return }
         thread.job = worker
-        sleepers.append(thread.wakeUp)
+        sleepers.append(thread)
       case .new(let isOrdinary, let replaced):
         let thread = PoolThread(id: grant.thread, qos: worker.state.qos)
         thread.job = worker
@@ -102,8 +102,9 @@
       lock.withLock { thread.probe = probe }
       state.poolThread = thread
       while let result = runJob(of: thread, on: state) {
-        update { now in policy.endTurn(of: thread.id, with: result, at: now) }
-        guard waitForJob(as: thread) else { break }
+        thread.wasSignalled.store(false, ordering: .relaxed)
+        let rest = update { now in policy.endTurnAndRest(of: thread.id, with: result, at: now) }
+        guard waitForJob(as: thread, after: rest) else { break }
       }
       state.poolThread = nil
     }
@@ -121,7 +122,13 @@
     }
 
     /// Returns false if the thread has been idle for long enough to exit.
-    private func waitForJob(as thread: PoolThread) -> Bool {
+    private func waitForJob(as thread: PoolThread, after firstRest: Rest) -> Bool {
+      var rest = firstRest
+      if rest == .spin { _ = Spinning.briefly { thread.wasSignalled.load(ordering: .relaxed) } }
+      while case .nap(let length) = rest {
+        if thread.wakeUp.wait(until: .now + length) { return true }
+        rest = update { now in policy.endNap(of: thread.id, at: now) }
+      }
       if thread.wakeUp.wait(until: .now + Self.idleTime) { return true }
       let isRetired = update { now in
         policy.retire(thread.id, at: now) && threads.removeValue(forKey: thread.id) != nil
@@ -129,6 +136,23 @@
       // Otherwise a job, or the order to exit, came just as the time ran out.
       if !isRetired { thread.wakeUp.wait() }
       return !isRetired
+    }
+  }
+
+  /// The threads to wake after unlocking. A lone one, the usual case, needs no allocation.
+  private struct Sleepers {
+    private var first: PoolThread?
+    private var others: [DispatchSemaphore] = []
+
+    mutating func append(_ thread: PoolThread) {
+      if first == nil { first = thread } else { append(thread.wakeUp) }
+    }
+
+    mutating func append(_ wakeUp: DispatchSemaphore) { others.append(wakeUp) }
+
+    func wake() {
+      first?.wake()
+      for wakeUp in others { wakeUp.signal() }
     }
   }
 

@@ -1,0 +1,111 @@
+/// What a pool thread does between two turns.
+enum Rest: Equatable {
+  /// It waits to be woken.
+  case sleep
+  /// It stays awake for a moment first, so that a job which comes soon needs no wake-up.
+  case spin
+  /// It looks for a job by itself after this long, and is not woken while another is at work.
+  case nap(Nanoseconds)
+}
+
+/// Does for the pool what spinning and backing off do for one queue.
+///
+/// A program that hands short work to many queues makes a request for almost every operation, and
+/// waking a thread for each would cost more than all the rest. So one idle thread of a quality of
+/// service may spin, and while turns end in quick succession one naps in place of being woken.
+struct RestingThreads {
+  /// The turns that have ended.
+  fileprivate(set) var turnCount = 0
+  /// The idle thread that is last in line, while it has yet to fall asleep.
+  fileprivate var awake: (thread: PoolThreadID, until: Nanoseconds)?
+  fileprivate var napper: (thread: PoolThreadID, length: Nanoseconds, pace: TurnPace)?
+
+  /// The thread is idle no longer.
+  mutating func forget(_ thread: PoolThreadID) {
+    if awake?.thread == thread { awake = nil }
+    if napper?.thread == thread { napper = nil }
+  }
+
+  fileprivate func isAnyAwake(at now: Nanoseconds) -> Bool { now <= awake?.until ?? .min }
+}
+
+/// The point from which a thread measures how quickly the others end their turns.
+private struct TurnPace {
+  /// Turns that end closer together than this gain nothing from a second thread.
+  static var crowded: Nanoseconds { .microseconds(2) }
+  /// At this pace, a thread that went to sleep would be woken at once.
+  static var brisk: Nanoseconds { .microseconds(20) }
+
+  let time: Nanoseconds
+  let turnCount: Int
+
+  func showsSpareThread(hasWork: Bool, turnCount latest: Int, at now: Nanoseconds) -> Bool {
+    now - time < Nanoseconds(latest - turnCount) * (hasWork ? Self.crowded : Self.brisk)
+  }
+}
+
+extension PoolPolicy {
+  /// Whether requests should wait for a thread that is at work, or else for the end of a nap.
+  func leavesRequestsToNapper(in index: Int, at now: Nanoseconds) -> Bool {
+    tiers[index].resting.napper != nil && tiers[index].computing > 0
+      && !tiers[index].resting.isAnyAwake(at: now)
+  }
+
+  /// Does what ``endTurn(of:with:at:)`` does, and says how the thread is to wait for its next job.
+  mutating func endTurnAndRest(of id: PoolThreadID, with result: TurnResult, at now: Nanoseconds)
+    -> Rest
+  {
+    let thread = endTurn(of: id, with: result, at: now)
+    guard FastPaths.areEnabled, let thread, thread.home == thread.client.qos else { return .sleep }
+    let pace = TurnPace(time: thread.began, turnCount: thread.turnCount)
+    return tiers[thread.home.index].rest(id, after: result, since: pace, at: now)
+  }
+
+  /// A nap has ended with no job.
+  mutating func endNap(of id: PoolThreadID, at now: Nanoseconds) -> Rest {
+    guard let index = tiers.firstIndex(where: { $0.resting.napper?.thread == id }) else {
+      return .sleep
+    }
+    return tiers[index].endNap(at: now)
+  }
+}
+
+extension PoolPolicy.Tier {
+  /// `thread` is last among the idle, and so the first to be used again.
+  fileprivate mutating func rest(
+    _ thread: PoolThreadID, after result: TurnResult, since pace: TurnPace, at now: Nanoseconds
+  ) -> Rest {
+    let isSpare = pace.showsSpareThread(
+      hasWork: result.finishes > 0, turnCount: resting.turnCount, at: now)
+    let isAnotherAwake = resting.isAnyAwake(at: now) && idle.count > 1
+    resting.turnCount &+= 1
+    if isSpare && resting.napper == nil && (computing > 0 || isAnotherAwake) {
+      idle.insert(idle.removeLast(), at: 0)
+      return nap(thread, for: PaceMeter.shortestNap, at: now)
+    }
+    if isAnotherAwake {
+      idle.swapAt(idle.count - 1, idle.count - 2)
+      return .sleep
+    }
+    // Beside a thread that is at work, a spinner could take the core of the one that adds.
+    let spins = computing == 0 && !result.hasSpunInVain
+    resting.awake = (thread, spins ? now + Pause.spinLimit : now)
+    return spins ? .spin : .sleep
+  }
+
+  fileprivate mutating func endNap(at now: Nanoseconds) -> Rest {
+    guard let (thread, length, pace) = resting.napper.take() else { return .sleep }
+    let hasWork = !requests.isEmpty && now - requests[0].time > TurnPace.brisk
+    if pace.showsSpareThread(hasWork: hasWork, turnCount: resting.turnCount, at: now) {
+      return nap(thread, for: min(length * 2, PaceMeter.longestNap), at: now)
+    }
+    return .sleep
+  }
+
+  private mutating func nap(_ thread: PoolThreadID, for length: Nanoseconds, at now: Nanoseconds)
+    -> Rest
+  {
+    resting.napper = (thread, length, TurnPace(time: now, turnCount: resting.turnCount))
+    return .nap(length)
+  }
+}
