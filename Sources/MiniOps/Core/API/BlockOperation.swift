@@ -35,18 +35,19 @@ open class BlockOperation: Operation, @unchecked Sendable {
 
   /// The blocks, in the order added. They are kept after they have run.
   open var executionBlocks: [@Sendable () -> Void] {
-    (firstBlock.body.map { [$0] } ?? []) + laterBlocks
+    (firstBlock.body.map { [$0] } ?? []) + (laterBlocks ?? [])
   }
 
   /// Runs the blocks.
   open override func main() {
     firstBlock.run()
     guard lifecycle.current.hasColdStorage else { return }
-    for block in laterBlocks { block() }
+    guard let blocks = laterBlocks else { return }
+    for block in blocks { block() }
   }
 
-  private final var laterBlocks: [@Sendable () -> Void] {
-    operationLock.withLock { coldStorage?.laterBlocks ?? [] }
+  private final var laterBlocks: [@Sendable () -> Void]? {
+    operationLock.withLock { coldStorage?.laterBlocks }
   }
 
   private final func append(_ block: @escaping @Sendable () -> Void) {

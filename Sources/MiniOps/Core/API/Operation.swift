@@ -147,7 +147,7 @@ open class Operation: NSObject, @unchecked Sendable {
 
   /// A closure to run once, on another thread, after the operation finishes. It is then cleared.
   open var completionBlock: (@Sendable () -> Void)? {
-    get { operationLock.withLock { coldStorage?.completionBlock } }
+    get { operationLock.withLock { coldStorage?.completionBlock }?.run }
     set { setCompletionBlock(newValue) }
   }
 }

@@ -74,10 +74,7 @@ struct Worker: Sendable {
       Self.start(operation, of: queue, on: thread)
       noteWork()
     case .complete(let operation):
-      thread.isInCompletionBlock.store(true, ordering: .relaxed)
-      Platform.withAutoreleasePool { operation.runCompletionBlock() }
-      thread.isInCompletionBlock.store(false, ordering: .relaxed)
-      result.ranCompletionBlock = true
+      complete(operation, on: thread)
       noteWork()
     case .reask: reask()
     case .spin:
@@ -100,6 +97,15 @@ struct Worker: Sendable {
           reportingProgress: queue.isReportingProgress && !(operation is Barrier))
       }
     }
+  }
+
+  /// Runs the completion block of an operation that the scheduler has handed out.
+  @inline(__always)
+  mutating func complete(_ operation: Operation, on thread: ThreadState) {
+    thread.isInCompletionBlock.store(true, ordering: .relaxed)
+    Platform.withAutoreleasePool { operation.runCompletionBlock() }
+    thread.isInCompletionBlock.store(false, ordering: .relaxed)
+    result.ranCompletionBlock = true
   }
 
   @inline(__always)

@@ -44,10 +44,6 @@ extension Operation {
       state.leaveMain()
       return state.beginFinish()
     }
-    if duty == .leaveQueue && !lifecycle.current.hasWatchers {
-      leave(queue, releasing: ReleasedDependents())
-    } else {
-      carryOut(duty)
-    }
+    if duty != .none { carryOut(duty, leaving: queue) }
   }
 }

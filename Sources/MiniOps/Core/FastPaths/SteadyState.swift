@@ -23,6 +23,10 @@ extension Worker {
       let operation = next.strong
       queue.schedulerLock.unlock()
       Self.start(operation, of: queue, on: thread)
+    case .completion(let finished):
+      queue.scheduler.partitions[.default].completions.remove(finished)
+      queue.schedulerLock.unlock()
+      complete(finished.takeRetained(), on: thread)
     case .closure where !queue.isReportingProgress:
       queue.scheduler.startClosure(in: &reused)
       queue.schedulerLock.unlock()
@@ -41,10 +45,32 @@ extension Worker {
 }
 
 extension OperationQueue {
-  /// Takes out a finished operation that has no dependents to rank and no completion block.
+  /// Does what `remove` does, or returns false if that needs a general event.
   @inline(__always)
-  final func removeIfSteady(_ operation: Operation) -> Bool {
-    mayBeSteady && schedulerLock.withLock { scheduler.removeIfSteady(UnownedOperation(operation)) }
+  final func removeIfSteady(
+    _ operation: Operation, releasing released: borrowing ReleasedDependents, hasCompletion: Bool
+  ) -> Bool {
+    guard mayBeSteady, !hasCompletion || operation.qos(in: self) == .default else { return false }
+    let leaver = UnownedOperation(operation)
+    schedulerLock.lock()
+    // Dependents must be ranked against all that has been added.
+    guard leaver.record.phase == .running, !leaver.record.isBarrier, scheduler.canRemoveSteadily,
+      released.isEmpty || !submissionBuffer.isInUse && scheduler.pending.lazy.isEmpty
+    else {
+      schedulerLock.unlock()
+      return false
+    }
+    released.forEach(in: self) { scheduler.record($1, for: $0) }
+    scheduler.remove(leaver)
+    if hasCompletion { scheduler.addCompletion(of: leaver, at: .default) }
+    // A dependent or the completion block may need a worker of another quality.
+    if released.isEmpty && !hasCompletion || scheduler.isSteady {
+      if scheduler.limit != nil { scheduler.shareSlots() }
+      schedulerLock.unlock()
+    } else {
+      concludeAndUnlock()
+    }
+    return true
   }
 
   /// Notes, under the lock, whether it is worth taking the lock to try those two.
@@ -62,6 +88,7 @@ extension OperationQueue {
 extension Scheduler {
   fileprivate enum SteadyWork {
     case operation(UnownedOperation)
+    case completion(UnownedOperation)
     case closure, cancelledClosure
   }
 
@@ -70,7 +97,7 @@ extension Scheduler {
   fileprivate var isSteady: Bool {
     partitions.used.isOnlyDefault && isOnSharedThreads && !isBarrierRunning
       && partitions[qos].workers.isAnyoneLooking && partitions[qos].workers.spinning == 0
-      && partitions[.default].completions.isEmpty
+      && (qos == .default || partitions[.default].completions.isEmpty)
   }
 
   /// Whether the queue would neither become empty nor make room that is awaited, so that nobody is
@@ -83,7 +110,8 @@ extension Scheduler {
   fileprivate mutating func steadyWork(for worker: WorkerState, onlyIfAlone: Bool) -> SteadyWork? {
     assert(worker.role == .busy)
     guard worker.qos == qos, worker.generation == workerGeneration, isSteady,
-      !onlyIfAlone || partitions[qos].workers.busy == 1, let work = nextSteadyWork
+      !onlyIfAlone || partitions[qos].workers.busy == 1, !worker.skipsCompletions,
+      let work = nextSteadyWork
     else { return nil }
     partitions[qos].workers.startCount &+= 1
     reasking.mayBeDue = true
@@ -92,6 +120,7 @@ extension Scheduler {
 
   @inline(__always)
   private var nextSteadyWork: SteadyWork? {
+    if let finished = partitions[.default].completions.first { return .completion(finished) }
     if let next = partitions[.default].scheduled.first { return .operation(next) }
     if isSuspended { return nil }
     guard isClosureNextInLine else {
@@ -99,14 +128,5 @@ extension Scheduler {
     }
     guard cancelAllCount == 0, slotsInUse < limit ?? .max else { return nil }
     return pending.lazy.cancelledCount == 0 ? .closure : canRemoveSteadily ? .cancelledClosure : nil
-  }
-
-  @inline(__always)
-  fileprivate mutating func removeIfSteady(_ operation: UnownedOperation) -> Bool {
-    guard operation.record.phase == .running, !operation.record.isBarrier, canRemoveSteadily
-    else { return false }
-    remove(operation)
-    if limit != nil { shareSlots() }
-    return true
   }
 }

@@ -8,15 +8,19 @@ import Synchronization
 struct DependencyList {
   struct Storage: ~Copyable {
     fileprivate let unmetCount = Atomic<Int32>(0)
-    /// Held to retain the owner, to clear `isQueued` and to use `weakOwner`. It is taken last.
+    /// Held to retain the owner, to clear `isQueued` and to use the weak owner. It is taken last.
     fileprivate let ownerLock = Lock()
     /// While it is true, the owner's queue keeps the owner alive.
     fileprivate let isQueued = Atomic<Bool>(false)
     /// The owner's lock guards this.
     fileprivate var isFirstEdgeInUse = false
+    fileprivate var hasWeakOwner = false
     fileprivate let owner: UnownedOperation
-    /// Set only if something cares about the owner outside a queue, as it costs an allocation.
-    fileprivate weak var weakOwner: Operation?
+  }
+
+  /// Made only if something cares about the owner outside a queue, as it costs an allocation.
+  private struct WeakOwner {
+    weak var operation: Operation?
   }
 
   /// The part that only the holder of the owner's lock uses. It is a value of its own, since
@@ -25,10 +29,12 @@ struct DependencyList {
     var edges = EdgeList<TowardDependencies>()
     /// The edge to each dependency, built only when searching the lists would be slow.
     var index: [UnownedOperation: Edge]?
+    var nextToFree: DependencyList?
   }
 
   /// Valid until ``destroy()``, which first takes every unmet edge off its dependency. The contents
-  /// follow it, and then room for one edge, so that one dependency takes one allocation.
+  /// follow it, and then room for one edge and the weak owner, so that one dependency takes one
+  /// allocation.
   let storage: UnsafeMutablePointer<Storage>
 
   private var contents: UnsafeMutablePointer<Contents> {
@@ -37,6 +43,11 @@ struct DependencyList {
 
   private var firstEdge: UnsafeMutablePointer<Edge.Storage> {
     UnsafeMutableRawPointer(contents + 1).assumingMemoryBound(to: Edge.Storage.self)
+  }
+
+  /// Initialised while `hasWeakOwner` is true.
+  private var weakOwner: UnsafeMutablePointer<WeakOwner> {
+    UnsafeMutableRawPointer(firstEdge + 1).assumingMemoryBound(to: WeakOwner.self)
   }
 
   @inline(__always)
@@ -53,7 +64,8 @@ struct DependencyList {
       if storage.pointee.isQueued.load(ordering: .sequentiallyConsistent) {
         return storage.pointee.owner.retained()
       }
-      return storage.pointee.weakOwner.map { UnownedOperation(retaining: $0) }
+      guard storage.pointee.hasWeakOwner else { return nil }
+      return weakOwner.pointee.operation.map { UnownedOperation(retaining: $0) }
     }
   }
 
@@ -69,7 +81,12 @@ struct DependencyList {
 
   /// Lets a finishing dependency reach the owner while no queue holds it.
   func makeReachable(_ owner: Operation) {
-    storage.pointee.ownerLock.withLock { storage.pointee.weakOwner = owner }
+    storage.pointee.ownerLock.withLock {
+      if storage.pointee.hasWeakOwner { return }
+      UnsafeMutableRawPointer(firstEdge + 1)
+        .initializeMemory(as: WeakOwner.self, to: WeakOwner(operation: owner))
+      storage.pointee.hasWeakOwner = true
+    }
   }
 
   @inline(__always)
@@ -132,42 +149,63 @@ struct DependencyList {
   /// Releasing one can bring on its own `deinit`, and so on down a chain. Nested calls therefore
   /// only add their lists to the thread's stack, and the outermost call works through that.
   func destroy() {
-    contents.pointee.index = nil
     ThreadState.withCurrent { thread in
-      guard !thread.isFreeingDependencies else { return thread.listsToFree.append(self) }
+      push(onto: &thread.listToFree)
+      guard !thread.isFreeingDependencies else { return }
       thread.isFreeingDependencies = true
-      var next: DependencyList? = self
-      while let list = next {
-        let dependency = list.edges.last.map(list.detach)
-        if list.edges.isEmpty {
-          EdgeAllocator.deallocate(list.storage.deinitialize(count: 1))
-        } else {
-          thread.listsToFree.append(list)
-        }
-        dependency?.release()
-        next = thread.listsToFree.popLast()
+      while let list = thread.listToFree {
+        thread.listToFree = list.contents.pointee.nextToFree
+        list.free()
       }
       thread.isFreeingDependencies = false
     }
   }
 
-  private func detach(_ edge: Edge) -> UnownedOperation {
-    if edge.dependent != nil {
-      edge.dependency.lend { dependency in
-        dependency.operationLock.withLock {
-          if edge.dependent != nil { dependency.unmetEdges.remove(edge) }
-        }
+  /// The list at the higher address stays on top. A grid is then freed row by row, backwards
+  /// through memory, and not column by column with a cache miss at each step.
+  @inline(__always)
+  private func push(onto top: inout DependencyList?) {
+    guard let first = top, first.storage > storage else {
+      contents.pointee.nextToFree = top
+      top = self
+      return
+    }
+    contents.pointee.nextToFree = first.contents.pointee.nextToFree
+    first.contents.pointee.nextToFree = self
+  }
+
+  @inline(__always)
+  private func free() {
+    for edge in edges {
+      unlist(edge)
+      edge.dependency.release()
+      if edge.storage != firstEdge { EdgeAllocator.deallocate(edge.storage) }
+    }
+    contents.deinitialize(count: 1)
+    if storage.pointee.hasWeakOwner { weakOwner.deinitialize(count: 1) }
+    EdgeAllocator.deallocate(storage.deinitialize(count: 1))
+  }
+
+  /// Takes an edge off its dependency, unless that has met it.
+  @inline(__always)
+  private func unlist(_ edge: Edge) {
+    guard edge.dependent != nil else { return }
+    edge.dependency.lend { dependency in
+      dependency.operationLock.withLock {
+        if edge.dependent != nil { dependency.unmetEdges.remove(edge) }
       }
     }
-    return remove(edge)
   }
 }
 
 extension DependencyList {
-  init(owner: Operation) {
-    storage = Self.allocate(
-      Storage.self, followedBy: MemoryLayout<Contents>.stride + MemoryLayout<Edge.Storage>.size)
-    storage.initialize(to: Storage(owner: UnownedOperation(owner)))
+  @inline(__always)
+  init(owner: UnownedOperation) {
+    let extraBytes =
+      MemoryLayout<Contents>.stride + MemoryLayout<Edge.Storage>.stride
+      + MemoryLayout<WeakOwner>.stride
+    storage = Self.allocate(Storage.self, followedBy: extraBytes)
+    storage.initialize(to: Storage(owner: owner))
     UnsafeMutableRawPointer(storage + 1).initializeMemory(as: Contents.self, to: Contents())
     UnsafeMutableRawPointer(contents + 1).bindMemory(to: Edge.Storage.self, capacity: 1)
   }

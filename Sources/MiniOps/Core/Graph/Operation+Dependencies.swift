@@ -70,7 +70,7 @@ extension Operation {
   }
 
   private final func makeDependencyList() -> DependencyList {
-    let list = DependencyList(owner: self)
+    let list = DependencyList(owner: UnownedOperation(self))
     dependencyStorage.store(list.storage, ordering: .sequentiallyConsistent)
     if lifecycle.current.isAdded { updateDependencyList() }
     if isAskedOutsideQueues { list.makeReachable(self) }

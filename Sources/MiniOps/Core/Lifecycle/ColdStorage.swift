@@ -7,9 +7,9 @@ import Synchronization
 /// The operation's lock guards every variable. Like the operation, it must stay within 120 bytes.
 final class ColdStorage {
   @exclusivity(unchecked) var name: String?
-  @exclusivity(unchecked) var completionBlock: (@Sendable () -> Void)?
+  @exclusivity(unchecked) var completionBlock: Closure?
   /// The block that was set when the operation finished, kept apart from any that is set later.
-  @exclusivity(unchecked) var dueCompletion: (@Sendable () -> Void)?
+  @exclusivity(unchecked) var dueCompletion: Closure?
   /// A `BlockOperation`'s blocks, other than one that it was created with.
   @exclusivity(unchecked) var laterBlocks: [@Sendable () -> Void]?
   @exclusivity(unchecked) var watchers = WatcherSet()
@@ -53,7 +53,8 @@ extension Operation {
   package final var nameAsStored: String? { operationLock.withLock { coldStorage?.name } }
 
   final func setCompletionBlock(_ newBlock: (@Sendable () -> Void)?) {
-    var block = newBlock
+    var block: Closure?
+    if let newBlock { block = Closure(run: newBlock) }
     withColdStorage { storage in
       if lifecycle.current.phase >= .finishing { storage.fixCompletion() }
       swap(&storage.completionBlock, &block)

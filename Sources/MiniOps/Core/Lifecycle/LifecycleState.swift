@@ -176,7 +176,7 @@ struct LifecycleState: Hashable {
   // MARK: Reading
 
   private(set) var phase: Phase {
-    get { Phase(rawValue: UInt8(bits & 0x7)) ?? .finished }
+    @inline(__always) get { Phase(rawValue: UInt8(bits & 0x7)) ?? .finished }
     set { bits = bits & ~0x7 | UInt16(newValue.rawValue) }
   }
 

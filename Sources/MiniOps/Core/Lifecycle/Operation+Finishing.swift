@@ -13,24 +13,24 @@ extension Operation {
   /// wakes finds the operation gone from its queue.
   final func carryOutFinish() {
     if lifecycle.current.countsForProgress { payProgressUnit() }
-    carryOut(lifecycle.apply { $0.beginFinish() })
+    let duty = lifecycle.apply { $0.beginFinish() }
+    if duty != .none { withOwnQueue { carryOut(duty, leaving: $0) } }
   }
 
   @inline(__always)
-  final func carryOut(_ duty: LifecycleState.FinishDuty) {
-    if duty == .none { return }
+  final func carryOut(_ duty: LifecycleState.FinishDuty, leaving queue: OperationQueue?) {
     announce(.finishing)
-    guard duty == .leaveQueue else { return releaseDependentsAndLeave() }
-    leavingQueueObservably { withOwnQueue { leave($0, releasing: ReleasedDependents()) } }
+    guard duty == .leaveQueue else { return releaseDependentsAndLeave(queue) }
+    leavingQueueObservably { leave(queue, releasing: ReleasedDependents()) }
   }
 
   @inline(never)
-  private final func releaseDependentsAndLeave() {
+  private final func releaseDependentsAndLeave(_ queue: OperationQueue?) {
     // Lowers each dependent's count of unmet edges, and collects those at zero.
     var released = meetDependents()
     leavingQueueObservably {
       released.askReadiness()
-      withOwnQueue { leave($0, releasing: released) }
+      leave(queue, releasing: released)
     }
   }
 
@@ -45,19 +45,19 @@ extension Operation {
       updateDependencyList()
       return coldStorage?.fixCompletion() ?? false
     }
+    let otherQueues = released.deliver(toQueuesOtherThan: queue)
+    // The last release of a queue is user code.
+    defer { if let otherQueues { withExtendedLifetime(otherQueues) {} } }
     // A fast path, with the same result as the rest.
-    if released.isEmpty && !hasCompletion && queue?.removeIfSteady(self) == true {
+    if queue?.removeIfSteady(self, releasing: released, hasCompletion: hasCompletion) == true {
       return endFinish()
     }
-    let otherQueues = released.deliver(toQueuesOtherThan: queue)
     let departure =
       queue?.remove(self, releasing: released, hasCompletion: hasCompletion)
       ?? Departure(dispatchesCompletion: hasCompletion)
     endFinish()
     departure.idleWatchers?.send(.finished)
     if departure.dispatchesCompletion { dispatchCompletionBlock(at: qos(in: queue)) }
-    // The last release of a queue is user code.
-    withExtendedLifetime(otherQueues) {}
   }
 
   @inline(__always)
@@ -72,7 +72,7 @@ extension Operation {
   }
 
   final func runCompletionBlock() {
-    withExtendedLifetime(self) { withColdStorage { $0.dueCompletion.take() }?() }
+    withExtendedLifetime(self) { withColdStorage { $0.dueCompletion.take() }?.run() }
   }
 
   /// The operation's own quality of service, or else that of `queue`.

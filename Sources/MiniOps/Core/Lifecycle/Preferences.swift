@@ -12,10 +12,12 @@ struct Preferences: ~Copyable {
   ///
   /// It is sequentially consistent, like the status. So if setting races with adding, either the
   /// adder sees the new priority or the setter sees that the operation is queued.
+  @inline(__always)
   var priority: Operation.QueuePriority? {
     Operation.QueuePriority(rawValue: Int(priorityBits.load(ordering: .sequentiallyConsistent)))
   }
 
+  @inline(__always)
   var qos: QoS {
     QoS(rawValue: qosBits.load(ordering: .relaxed) & ~Self.inheritedBit) ?? .default
   }

@@ -1,3 +1,5 @@
+import Synchronization
+
 /// Every decision of one queue: what is ready, what gets a slot, and when a worker is needed.
 ///
 /// It has no threads, locks or clocks, and never calls user code. The queue reports an event under
@@ -34,6 +36,10 @@ struct Scheduler: ~Copyable {
   var workerGeneration: UInt32 = 0
   var reasking = Reasking()
   var roomRequest = RoomRequest()
+
+  /// Never used. An atomic cannot be moved, so the scheduler is lent by its address, where Swift
+  /// would otherwise copy all of it for each call.
+  private let anchor = Synchronization.Atomic<Bool>(false)
 
   var operationCount: Int { pending.count - barrierCount }
   var hasOperations: Bool { memberCount > 0 }

@@ -23,8 +23,9 @@ final class ThreadState {
 
   let notes = ThreadNotes()
 
-  /// The lists that the outermost `Operation.deinit` on this thread has yet to free.
-  @exclusivity(unchecked) var listsToFree: [DependencyList] = []
+  /// The top of the stack of lists that the outermost `Operation.deinit` on this thread has yet to
+  /// free.
+  @exclusivity(unchecked) var listToFree: DependencyList?
   @exclusivity(unchecked) var isFreeingDependencies = false
   @exclusivity(unchecked) var edgeAllocator = EdgeAllocator()
 
@@ -40,6 +41,9 @@ final class ThreadState {
     if status != 0 { fatalError("MiniOps: the process has no thread-local key left.") }
     return key
   }()
+
+  /// A copy of `key`, or -1. It needs no initializer, so reading it calls nothing.
+  private static let keyCopy = Synchronization.Atomic<Int>(-1)
 
   /// Workers nest when an operation on the main queue spins the run loop, and when a waiter helps.
   @inline(__always)
@@ -57,11 +61,14 @@ final class ThreadState {
   /// Lends this thread's state to `body` without retaining it.
   @inline(__always)
   static func withCurrent<Result>(_ body: (ThreadState) -> Result) -> Result {
-    Unmanaged<ThreadState>.fromOpaque(pthread_getspecific(key) ?? install())
-      ._withUnsafeGuaranteedRef(body)
+    let key = keyCopy.load(ordering: .acquiring)
+    let pointer = key < 0 ? nil : pthread_getspecific(pthread_key_t(truncatingIfNeeded: key))
+    return Unmanaged<ThreadState>.fromOpaque(pointer ?? install())._withUnsafeGuaranteedRef(body)
   }
 
+  @inline(never)
   private static func install() -> UnsafeMutableRawPointer {
+    keyCopy.store(Int(key), ordering: .releasing)
     let pointer = Unmanaged.passRetained(ThreadState()).toOpaque()
     pthread_setspecific(key, pointer)
     return pointer
