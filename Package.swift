@@ -10,7 +10,10 @@ let testing: [Target.Dependency] = extras + ["MiniOpsTesting"]
 let policies: [Target.Dependency] = testing + ["MiniOpsPolicies"]
 
 let library: [Target] = [
-  .target(name: "MiniOpsCore", dependencies: ["MiniOpsInspection"], path: "Sources/MiniOps/Core"),
+  .target(
+    name: "MiniOpsCore", dependencies: ["MiniOpsInspection"], path: "Sources/MiniOps/Core",
+    // Swift has no other way to ask for a prefetch.
+    swiftSettings: [.enableExperimentalFeature("BuiltinModule")]),
   .target(name: "MiniOpsInspection", path: "Sources/MiniOps/Inspection"),
   .target(name: "MiniOps", dependencies: ["MiniOpsCore"], path: "Sources/MiniOps/DropIn"),
   .target(name: "MiniOpsExtras", dependencies: dropIn, path: "Sources/MiniOps/Extras"),

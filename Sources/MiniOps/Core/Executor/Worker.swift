@@ -11,6 +11,7 @@ struct Worker: Sendable {
   private(set) var hasJustWorked = false
   var spinning = Spinning()
   var pace = PaceMeter()
+  var deferredFrees = DeferredFrees()
 
   init(queue: OperationQueue, state: WorkerState) {
     self.queue = queue

@@ -25,33 +25,41 @@ package enum InlineStart {
 
   /// Ends the work of `operation`, and starts the next one here if it is of the same class.
   ///
-  /// This thread counts as a requested worker meanwhile, so the finish sends for none. Any other
-  /// work gets a real worker when this one leaves.
+  /// It takes the slot in the event that frees it, so the queue sends for no worker.
   package static func finish(_ operation: Operation) {
-    // Dependents and watchers can lead to user code, which the queue should not have to wait for.
-    guard FastPaths.areEnabled, let queue = operation.currentQueue,
-      !operation.lifecycle.current.hasWatchers, !operation.holdsDependentsBack,
-      var state = queue.update({ $0.makeInlineWorker() })
+    guard FastPaths.areEnabled && !operation.lifecycle.current.countsForProgress,
+      let queue = operation.currentQueue
     else { return operation.leaveMainPhase() }
-    operation.leaveMainPhase()
-
-    let assignment = queue.update { scheduler in
-      let next = scheduler.nextToStart(at: state.qos)
-      // One of the class that is synchronous would block the task's thread.
-      let isAlike = next?.lend { type(of: $0) == type(of: operation) && $0.isAsynchronous } ?? false
-      return scheduler.assign(&state, isAlike ? .work : .leave, maySpin: false)
+    operation.applyObservably { $0.leaveMain() }
+    let duty = operation.lifecycle.apply { $0.beginFinish() }
+    // Dependents and watchers can lead to user code, which the next should not have to wait for.
+    guard duty == .leaveQueue && !operation.lifecycle.current.hasWatchers else {
+      return operation.carryOut(duty, leaving: queue)
     }
-    var worker = Worker(queue: queue, state: state)
-    let thread = ThreadState.current
-    if worker.perform(assignment, on: thread) { _ = worker.step(.leave, on: thread) }
+
+    var next: Operation?
+    operation.leavingQueueObservably {
+      let hasCompletion = operation.detachFromQueue()
+      let departure = queue.update { scheduler in
+        let departure = queue.remove(operation, from: &scheduler, hasCompletion: hasCompletion)
+        next = scheduler.startNext(ifLike: operation)
+        return departure
+      }
+      operation.depart(from: queue, departure)
+    }
+    if let next { Worker.start(next, of: queue, on: .current) }
   }
 }
 
 extension Scheduler {
-  fileprivate mutating func makeInlineWorker() -> WorkerState? {
-    guard readyCount > 0 && isOnSharedThreads else { return nil }
-    var worker = makeWorker(as: .requested)
-    worker.skipsCompletions = true
-    return worker
+  fileprivate mutating func startNext(ifLike operation: Operation) -> Operation? {
+    shareSlots()
+    wrapLeadingClosures()
+    // One of the class that is synchronous would block the task's thread.
+    guard isOnSharedThreads, let next = nextToStart(at: qos),
+      next.lend({ type(of: $0) == type(of: operation) && $0.isAsynchronous })
+    else { return nil }
+    start(next)
+    return next.strong
   }
 }

@@ -44,6 +44,6 @@ extension Operation {
       state.leaveMain()
       return state.beginFinish()
     }
-    if duty != .none { carryOut(duty, leaving: queue) }
+    carryOut(duty, leaving: queue)
   }
 }

@@ -23,6 +23,7 @@ extension Worker {
       let operation = next.strong
       queue.schedulerLock.unlock()
       Self.start(operation, of: queue, on: thread)
+      deferredFrees.keepMemory(of: operation)
     case .completion(let finished):
       queue.scheduler.partitions[.default].completions.remove(finished)
       queue.schedulerLock.unlock()

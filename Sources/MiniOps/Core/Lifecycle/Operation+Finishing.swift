@@ -19,6 +19,7 @@ extension Operation {
 
   @inline(__always)
   final func carryOut(_ duty: LifecycleState.FinishDuty, leaving queue: OperationQueue?) {
+    if duty == .none { return }
     announce(.finishing)
     guard duty == .leaveQueue else { return releaseDependentsAndLeave(queue) }
     leavingQueueObservably { leave(queue, releasing: ReleasedDependents()) }
@@ -39,12 +40,7 @@ extension Operation {
   final func leave(
     _ queue: OperationQueue?, releasing released: borrowing ReleasedDependents
   ) {
-    // From here on the operation has no queue, and a new completion block is too late.
-    let hasCompletion = operationLock.withLock {
-      queuePointer.store(nil, ordering: .relaxed)
-      updateDependencyList()
-      return coldStorage?.fixCompletion() ?? false
-    }
+    let hasCompletion = detachFromQueue()
     let otherQueues = released.deliver(toQueuesOtherThan: queue)
     // The last release of a queue is user code.
     defer { if let otherQueues { withExtendedLifetime(otherQueues) {} } }
@@ -52,9 +48,23 @@ extension Operation {
     if queue?.removeIfSteady(self, releasing: released, hasCompletion: hasCompletion) == true {
       return endFinish()
     }
-    let departure =
-      queue?.remove(self, releasing: released, hasCompletion: hasCompletion)
-      ?? Departure(dispatchesCompletion: hasCompletion)
+    let departure = queue?.remove(self, releasing: released, hasCompletion: hasCompletion)
+    depart(from: queue, departure ?? Departure(dispatchesCompletion: hasCompletion))
+  }
+
+  /// From here on the operation has no queue, and a new completion block is too late. Returns
+  /// whether one is due.
+  @inline(__always)
+  final func detachFromQueue() -> Bool {
+    operationLock.withLock {
+      queuePointer.store(nil, ordering: .relaxed)
+      updateDependencyList()
+      return coldStorage?.fixCompletion() ?? false
+    }
+  }
+
+  @inline(__always)
+  final func depart(from queue: OperationQueue?, _ departure: Departure) {
     endFinish()
     departure.idleWatchers?.send(.finished)
     if departure.dispatchesCompletion { dispatchCompletionBlock(at: qos(in: queue)) }

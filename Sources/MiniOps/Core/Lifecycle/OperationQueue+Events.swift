@@ -105,19 +105,26 @@ extension OperationQueue {
     _ operation: Operation, releasing released: borrowing ReleasedDependents, hasCompletion: Bool
   ) -> Departure {
     let (leaver, isAlone) = (UnownedOperation(operation), released.isEmpty)
-    let completionQoS = hasCompletion ? operation.qos(in: self) : nil
     return update { scheduler in
       isAlone && scheduler.canRemoveBeforeBuffered(leaver, isAwaited: !idleWatchers.isEmpty)
     } _: { scheduler in
       released.forEach(in: self) { scheduler.record($1, for: $0) }
-      scheduler.remove(leaver)
-      if let completionQoS, scheduler.isOnSharedThreads {
-        scheduler.addCompletion(of: leaver, at: completionQoS)
-      }
-      return Departure(
-        dispatchesCompletion: hasCompletion && !scheduler.isOnSharedThreads,
-        idleWatchers: takeIdleWatchers(ifEmpty: scheduler))
+      return remove(operation, from: &scheduler, hasCompletion: hasCompletion)
     }
+  }
+
+  /// The part of that which is done under the lock, once the dependents are ranked.
+  @inline(__always)
+  final func remove(_ operation: Operation, from scheduler: inout Scheduler, hasCompletion: Bool)
+    -> Departure
+  {
+    scheduler.remove(UnownedOperation(operation))
+    if hasCompletion && scheduler.isOnSharedThreads {
+      scheduler.addCompletion(of: UnownedOperation(operation), at: operation.qos(in: self))
+    }
+    return Departure(
+      dispatchesCompletion: hasCompletion && !scheduler.isOnSharedThreads,
+      idleWatchers: takeIdleWatchers(ifEmpty: scheduler))
   }
 
   /// Does the part of `remove` that users can see, for a waiter that cannot wait for the rest.

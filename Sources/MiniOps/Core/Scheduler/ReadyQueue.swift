@@ -13,6 +13,7 @@ struct ReadyQueue: ~Copyable {
   private var levels: UnsafeMutablePointer<Level>!
   /// One bit for each level whose line is not empty.
   private var occupiedLevels: UInt8 = 0
+  private var hasHadPriorities = false
   private var latecomers = RankHeap()
 
   deinit {
@@ -49,6 +50,7 @@ struct ReadyQueue: ~Copyable {
     }
     level.pointee.lastRank = rank
     occupiedLevels |= 1 &<< rank.level
+    if occupiedLevels & (occupiedLevels &- 1) != 0 { hasHadPriorities = true }
     level.pointee.line.append(operation)
   }
 
@@ -57,6 +59,7 @@ struct ReadyQueue: ~Copyable {
     if latecomers.contains(operation) { return latecomers.remove(operation) }
     let level = operation.record.rank.level
     levels[level].line.remove(operation)
+    if hasHadPriorities { levels[level].line.prefetchUpcoming() }
     if levels[level].line.isEmpty { occupiedLevels &= ~(1 &<< level) }
   }
 

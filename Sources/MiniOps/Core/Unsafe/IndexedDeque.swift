@@ -35,6 +35,10 @@ struct IndexedDeque: ~Copyable {
   @inline(__always)
   var first: UnownedOperation? { isEmpty ? nil : self[head] }
 
+  /// Nil at a gap. `distance` must be less than `count`.
+  @inline(__always)
+  func element(behindFirstBy distance: UInt32) -> UnownedOperation? { self[head &+ distance] }
+
   @inline(__always)
   mutating func append(_ operation: UnownedOperation) {
     if Int(tail &- head) == capacity { makeRoom() }

@@ -13,6 +13,7 @@ import Synchronization
   /// That rests on the fence in `unlock()`, which Swift does not promise, so `OptimizerTests` checks
   /// it in a release build. `Mutex` would need no such trust, but makes the benchmark's closures 7%
   /// slower and its producers 18%.
+  @usableFromInline
   package struct Lock: ~Copyable, Sendable {
     /// A few passes of the holder. Any longer shows in the time to add an operation and await it.
     private static var stayAway: Nanoseconds { 400 }
@@ -21,12 +22,12 @@ import Synchronization
 
     package init() {}
 
-    @inline(__always)
+    @usableFromInline @inline(__always)
     package func lock() {
       if isHeld.exchange(true, ordering: .acquiring) { lockSlowly() }
     }
 
-    @inline(__always)
+    @usableFromInline @inline(__always)
     package func unlock() {
       // The optimizer moves a retain down past any store, even an atomic one, which would leave a
       // reference that was read under the lock unretained after it. It does not pass a fence.
@@ -53,7 +54,7 @@ import Synchronization
 
 #if !MINIOPS_INTERLEAVINGS
   extension Lock {
-    @inline(__always)
+    @inlinable @inline(__always)
     package func withLock<Result>(_ body: () -> Result) -> Result {
       lock()
       defer { unlock() }

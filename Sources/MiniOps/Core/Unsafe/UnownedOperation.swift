@@ -22,6 +22,9 @@ struct UnownedOperation: Hashable, Sendable {
     reference = .passRetained(copy operation)
   }
 
+  @inline(__always)
+  var address: UnsafeMutableRawPointer { reference.toOpaque() }
+
   /// An ordinary, counted reference.
   @inline(__always)
   var strong: Operation { reference.takeUnretainedValue() }
