@@ -73,8 +73,8 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   ///   - ops: Operations that are not in a queue, executing or finished.
   ///   - wait: Whether to block this thread until they have all finished.
   open func addOperations(_ ops: [Operation], waitUntilFinished wait: Bool) {
-    changingOperationsObservably { submit(ops) }
-    if wait { blockUntilFinished(ops) }
+    let areAllPlain = changingOperationsObservably { submit(ops) }
+    if wait { blockUntilFinished(ops, areAllPlain: areAllPlain) }
   }
 
   /// Adds a closure that runs after all that was added before it, and before all that comes after.

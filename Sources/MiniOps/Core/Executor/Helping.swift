@@ -52,7 +52,7 @@ extension OperationQueue {
 
 extension Scheduler {
   fileprivate mutating func blockedOperations() -> [Operation] {
-    if pending.count == readyCount + slotsInUse + pending.lazy.closures.count { return [] }
+    if pending.count == readyCount + slotsInUse + pending.lazy.count { return [] }
     return pending.listed().filter { $0.record.phase == .blocked }.map(\.strong)
   }
 

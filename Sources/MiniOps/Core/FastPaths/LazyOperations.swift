@@ -4,54 +4,99 @@ import Synchronization
 ///
 /// Making, ranking and freeing a `BlockOperation` is most of what a closure costs, and few programs
 /// ever see that object. So a closure is *wrapped* in one only when it is next in line, or when an
-/// event must see it. Each counts as ready, at normal priority, and behind all that have a rank.
+/// event must see it. Each is behind all that have a rank, and is a barrier or of normal priority.
 ///
-/// Every general event begins and ends with a wrapped operation at the head of that line. So the
+/// Every general event begins and ends with a wrapped operation or barrier ahead of them. So the
 /// scheduler's decisions need not know of the rest.
 struct LazyOperations: ~Copyable {
-  var closures = ClosureBuffer()
-  /// How many of the first have been cancelled.
-  var cancelledCount = 0
+  private var closures = ClosureBuffer()
+  /// How many have left the line. A closure's position counts from the first that ever joined it.
+  private var removedCount = 0
+  private var barrierPositions = FIFO<Int>()
+  /// Those before this position have been cancelled.
+  private var firstUncancelled = 0
   /// Valid while there are closures, as this value is then part of that queue.
   fileprivate var queue: Unmanaged<OperationQueue>?
 
+  @inline(__always) var count: Int { closures.count }
   @inline(__always) var isEmpty: Bool { !FastPaths.areEnabled || closures.isEmpty }
+  @inline(__always) var isOversized: Bool { closures.isOversized }
+  @inline(__always) var barrierCount: Int { barrierPositions.count }
+  @inline(__always) var isFirstCancelled: Bool { removedCount < firstUncancelled }
+  @inline(__always)
+  var isFirstBarrier: Bool { !barrierPositions.isEmpty && barrierPositions[0] == removedCount }
 
-  mutating func cancelAll() { cancelledCount = closures.count }
+  @inline(__always)
+  mutating func append(_ closure: Closure, isBarrier: Bool = false) {
+    if isBarrier { barrierPositions.append(removedCount + count) }
+    closures.append(closure)
+  }
+
+  mutating func append(draining other: inout ClosureBuffer) { closures.append(draining: &other) }
+
+  /// The caller has seen to it that the first is no barrier.
+  @inline(__always)
+  mutating func removeFirst() -> Closure {
+    removedCount &+= 1
+    return closures.removeFirst()
+  }
+
+  mutating func trim() { closures.trim() }
+
+  fileprivate mutating func removeFirstBarrier() -> Closure {
+    _ = barrierPositions.remove(at: 0)
+    return removeFirst()
+  }
+
+  fileprivate mutating func cancelAll() { firstUncancelled = removedCount + count }
 }
 
 extension OperationQueue {
   /// Returns false if the caller must wrap the closure, and add that.
   @inline(__always)
   final func addLazily(_ block: @escaping @Sendable () -> Void) -> Bool {
-    // A subclass must be given the operation, and so must a trace.
-    guard FastPaths.mayMergeSteps, type(of: self) == OperationQueue.self, !tracing.isOn else {
-      return false
-    }
-    return addThroughBuffer(Closure(run: block))
+    mayAddLazily && addThroughBuffer(Closure(run: block))
+  }
+
+  /// Does the same for a barrier.
+  final func addBarrierLazily(_ block: @escaping @Sendable () -> Void) -> Bool {
+    guard mayAddLazily else { return false }
+    update { $0.admitClosures(to: self) { $0.append(Closure(run: block), isBarrier: true) } }
+    return true
+  }
+
+  /// A subclass must be given each operation, and so must a trace.
+  @inline(__always)
+  private final var mayAddLazily: Bool {
+    FastPaths.mayMergeSteps && type(of: self) == OperationQueue.self && !tracing.isOn
   }
 }
 
 extension Scheduler {
   /// `add` appends closures that have been added to `queue`.
   @inline(__always)
-  mutating func admitClosures(to queue: OperationQueue, _ add: (inout ClosureBuffer) -> Void) {
+  mutating func admitClosures(to queue: OperationQueue, _ add: (inout LazyOperations) -> Void) {
     pending.lazy.queue = .passUnretained(queue)
-    add(&pending.lazy.closures)
-    // Only a wrapped operation can be held back.
-    if barrierCount > 0 || cancelAllCount > 0 { wrapAllClosures() }
+    add(&pending.lazy)
+    // Cancel-all can hold back only what is wrapped.
+    if cancelAllCount > 0 { wrapAllClosures() }
+  }
+
+  /// Barriers are dropped one by one, so a line that has any is left to the caller.
+  mutating func cancelClosures() {
+    if pending.lazy.barrierCount > 0 { wrapAllClosures() } else { pending.lazy.cancelAll() }
   }
 
   /// Whether a closure ranks ahead of `operation`, which is ready.
   @inline(__always)
   func hasClosure(aheadOf operation: UnownedOperation) -> Bool {
-    !pending.lazy.isEmpty && operation.record.rank.level > Rank.level(of: .normal)
+    hasUnblockedClosures && operation.record.rank.level > Rank.level(of: .normal)
   }
 
   /// Whether the first closure is the next to start of those that take the queue's quality.
   @inline(__always)
   var isClosureNextInLine: Bool {
-    if pending.lazy.isEmpty { return false }
+    guard hasUnblockedClosures else { return false }
     guard let first = partitions[.default].ready.first else { return true }
     return hasClosure(aheadOf: first)
   }
@@ -59,7 +104,7 @@ extension Scheduler {
   /// Wraps the closures that get a slot, and one more to stand at the head of the line.
   @inline(__always)
   mutating func wrapLeadingClosures() {
-    if isClosureNextInLine { wrapUntilLineHasHead() }
+    if hasUnblockedClosures { wrapUntilLineHasHead() }
   }
 
   /// For an event that ranks an operation behind them, or shows them to anyone.
@@ -67,6 +112,22 @@ extension Scheduler {
   mutating func wrapAllClosures() {
     while !pending.lazy.isEmpty { wrapFirstClosure() }
   }
+
+  /// Readies an operation as the user's adding it would have.
+  func markAdded(_ operation: Operation) {
+    operation.queuePointer.store(pending.lazy.queue, ordering: .relaxed)
+    _ = operation.lifecycle.apply { $0.add() }
+  }
+
+  /// An operation to put a closure in.
+  func makeEmptyWrapper() -> BlockOperation {
+    let operation = BlockOperation()
+    operation.storedPreferences.setQoS(qos, inherited: true)
+    return operation
+  }
+
+  @inline(__always)
+  private var hasUnblockedClosures: Bool { !pending.lazy.isEmpty && barrierCount == 0 }
 
   @inline(never)
   private mutating func wrapUntilLineHasHead() {
@@ -79,24 +140,21 @@ extension Scheduler {
 
   @inline(never)
   private mutating func wrapFirstClosure() {
-    let isCancelled = pending.lazy.cancelledCount > 0
-    if isCancelled { pending.lazy.cancelledCount -= 1 }
-    let operation = makeAddedOperation()
-    operation.firstBlock.body = pending.lazy.closures.removeFirst().run
+    let isCancelled = pending.lazy.isFirstCancelled
+    let operation: Operation
+    if pending.lazy.isFirstBarrier {
+      operation = Barrier(pending.lazy.removeFirstBarrier().run)
+    } else {
+      let wrapper = makeEmptyWrapper()
+      wrapper.firstBlock.body = pending.lazy.removeFirst().run
+      operation = wrapper
+    }
+    markAdded(operation)
     if isCancelled { _ = operation.lifecycle.apply { $0.cancel(unfinishedAt: $0) } }
     enlist(
       Submission(
         operation: UnownedOperation(retaining: operation),
         readiness: Readiness(verdict: .ready, isCancelled: isCancelled), priority: nil,
         qos: .default))
-  }
-
-  /// An operation with no block, as it would be had the queue's user added it.
-  func makeAddedOperation() -> BlockOperation {
-    let operation = BlockOperation()
-    operation.storedPreferences.setQoS(qos, inherited: true)
-    operation.queuePointer.store(pending.lazy.queue, ordering: .relaxed)
-    _ = operation.lifecycle.apply { $0.add() }
-    return operation
   }
 }

@@ -11,6 +11,11 @@ enum Occupancy: UInt8, AtomicRepresentable {
 }
 
 extension OperationQueue {
+  @inline(__always)
+  final var isKnownEmpty: Bool {
+    FastPaths.areEnabled && occupancy.load(ordering: .acquiring) == .empty
+  }
+
   /// The caller holds the queue's lock.
   @inline(__always)
   final func publishOccupancy() {
@@ -29,6 +34,6 @@ extension OperationQueue {
       if submissionBuffer.isInUse { admitBuffered(closing: true) }
       concludeAndUnlock()
     }
-    return Spinning.briefly { occupancy.load(ordering: .acquiring) == .empty }
+    return Spinning.briefly { isKnownEmpty }
   }
 }

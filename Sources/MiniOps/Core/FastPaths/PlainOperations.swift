@@ -4,7 +4,7 @@ import Synchronization
 // nobody watches it, the transitions that an answer would separate can be made in one step.
 extension Operation {
   @inline(__always)
-  private final var isPlain: Bool {
+  final var isPlain: Bool {
     FastPaths.mayMergeSteps && type(of: self) == BlockOperation.self
   }
 

@@ -36,7 +36,7 @@ extension Scheduler {
   mutating func startClosure(in reused: inout ReusedOperation) {
     let operation = reused.reference ?? makeRunningOperation()
     (reused.reference, reused.listingCount) = (operation, pending.listingCount)
-    let closure = pending.lazy.closures.removeFirst()
+    let closure = pending.lazy.removeFirst()
     operation._withUnsafeGuaranteedRef { $0.firstBlock.body = closure.run }
     enlistAsRunning(UnownedOperation(operation))
   }
@@ -55,7 +55,8 @@ extension Scheduler {
 
   @inline(never)
   private func makeRunningOperation() -> Unmanaged<BlockOperation> {
-    let operation = makeAddedOperation()
+    let operation = makeEmptyWrapper()
+    markAdded(operation)
     operation.lifecycle.apply { state in
       _ = state.startByQueue(reportingProgress: false)
       _ = state.enterMain(isCancelled: false)

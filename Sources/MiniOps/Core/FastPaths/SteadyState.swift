@@ -127,7 +127,10 @@ extension Scheduler {
     guard isClosureNextInLine else {
       return limit == nil ? partitions[.default].ready.first.map { .operation($0) } : nil
     }
-    guard cancelAllCount == 0, slotsInUse < limit ?? .max else { return nil }
-    return pending.lazy.cancelledCount == 0 ? .closure : canRemoveSteadily ? .cancelledClosure : nil
+    guard cancelAllCount == 0, slotsInUse < limit ?? .max, !pending.lazy.isFirstBarrier else {
+      return nil
+    }
+    guard pending.lazy.isFirstCancelled else { return .closure }
+    return canRemoveSteadily ? .cancelledClosure : nil
   }
 }

@@ -20,8 +20,6 @@ final class SubmissionBuffer {
   @exclusivity(unchecked) private var incoming: [Submission] = []
   /// These were all added before any of `incoming`.
   @exclusivity(unchecked) private var incomingClosures = ClosureBuffer()
-  /// Closures behind a barrier are wrapped anyway, and the adder has more time for that.
-  @exclusivity(unchecked) private var hadBarrier = false
   private let after = CacheLineGap()
 
   /// Whether it may hold anything. The caller holds the queue's lock.
@@ -44,7 +42,7 @@ final class SubmissionBuffer {
   fileprivate func append(_ closure: Closure) -> Outcome {
     lock.withLock {
       guard isOpen else { return .closed }
-      guard incoming.isEmpty && !hadBarrier else { return .needsOperation }
+      guard incoming.isEmpty else { return .needsOperation }
       incomingClosures.append(closure)
       return .accepted
     }
@@ -63,7 +61,6 @@ final class SubmissionBuffer {
     swap(&incomingClosures, &collectedClosures)
     isOpen = !closing && collected.count + collectedClosures.count > 1
     wasOpen = isOpen
-    hadBarrier = queue.scheduler.barrierCount > 0
     if !isOpen && incoming.capacity > Self.retainedCapacity { incoming = [] }
     if !isOpen { incomingClosures.trim() }
     lock.unlock()

@@ -49,13 +49,15 @@ extension OperationQueue {
     Awaited.queue(self).block(until: latch)
   }
 
-  final func blockUntilFinished(_ operations: [Operation]) {
+  final func blockUntilFinished(_ operations: [Operation], areAllPlain: Bool) {
     // The last tends to finish last, so this way round the thread sleeps once and not for each.
     for index in operations.indices.reversed() {
       UnownedOperation(operations[index]).lend { operation in
         operation.waitUntilFinished()
         operation.blockUntilFinishIsOver()
       }
+      // A fast path: the rest have left too, and have no override of the wait to call.
+      if areAllPlain && isKnownEmpty { break }
     }
     withExtendedLifetime(operations) {}
   }

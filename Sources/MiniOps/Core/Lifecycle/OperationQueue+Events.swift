@@ -66,16 +66,27 @@ extension OperationQueue {
   }
 
   final func submitBarrier(_ block: @escaping @Sendable () -> Void) {
+    // A fast path, with the same result as the rest.
+    if addBarrierLazily(block) { return }
     submit([Barrier(block)])
   }
 
-  /// Admits them all in one event, so that they are ranked as a whole.
-  final func submit(_ operations: [Operation]) {
+  /// Admits them all in one event, so that they are ranked as a whole. Returns whether all are plain.
+  @discardableResult
+  final func submit(_ operations: [Operation]) -> Bool {
+    var areAllPlain = true
     let submissions = operations.indices.map { index in
-      UnownedOperation(operations[index]).lend { $0.makeSubmission(to: self) }
+      UnownedOperation(operations[index]).lend { operation in
+        if !operation.isPlain { areAllPlain = false }
+        return operation.makeSubmission(to: self)
+      }
     }
-    update { for submission in submissions { $0.admit(submission) } }
+    update { scheduler in
+      scheduler.pending.reserveRoom(for: submissions.count)
+      for submission in submissions { scheduler.admit(submission) }
+    }
     withExtendedLifetime(operations) {}
+    return areAllPlain
   }
 
   // MARK: Changes while waiting

@@ -13,7 +13,7 @@ extension OperationQueue {
     var barriers: [Operation] = []
     var operations: [Operation] = []
     update { scheduler in
-      scheduler.pending.lazy.cancelAll()
+      scheduler.cancelClosures()
       let listed = scheduler.beginCancelAll()
       operations.reserveCapacity(listed.count)
       for operation in listed {

@@ -11,9 +11,9 @@ struct PendingOperations: ~Copyable {
   /// How often they have been listed, which is how users get hold of a closure's operation.
   private(set) var listingCount = 0
 
-  @inline(__always) var count: Int { list.count &+ lazy.closures.count }
+  @inline(__always) var count: Int { list.count &+ lazy.count }
   @inline(__always) var isEmpty: Bool { list.isEmpty && lazy.isEmpty }
-  @inline(__always) var isOversized: Bool { list.isOversized || lazy.closures.isOversized }
+  @inline(__always) var isOversized: Bool { list.isOversized || lazy.isOversized }
   var oldest: UnownedOperation? { list.first }
 
   /// Those that are not lazy.
@@ -21,6 +21,8 @@ struct PendingOperations: ~Copyable {
     listingCount &+= 1
     return list.elements
   }
+
+  mutating func reserveRoom(for extra: Int) { list.reserveRoom(for: extra) }
 
   /// Takes over a reference.
   @inline(__always)
@@ -44,14 +46,13 @@ struct PendingOperations: ~Copyable {
   /// The caller releases the closure after unlocking.
   @inline(__always)
   mutating func removeCancelledClosure() -> Closure {
-    lazy.cancelledCount &-= 1
     removalCount &+= 1
-    return lazy.closures.removeFirst()
+    return lazy.removeFirst()
   }
 
   mutating func trim() {
     list.trim()
-    lazy.closures.trim()
+    lazy.trim()
   }
 
   /// Those that were added after `barrier`, up to and including the next barrier.

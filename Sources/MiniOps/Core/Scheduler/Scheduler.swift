@@ -41,7 +41,7 @@ struct Scheduler: ~Copyable {
   /// would otherwise copy all of it for each call.
   private let anchor = Synchronization.Atomic<Bool>(false)
 
-  var operationCount: Int { pending.count - barrierCount }
+  var operationCount: Int { pending.count &- barrierCount &- pending.lazy.barrierCount }
   var hasOperations: Bool { memberCount > 0 }
 
   // MARK: Events
@@ -168,7 +168,7 @@ struct Scheduler: ~Copyable {
   mutating func endCancelAll() {
     cancelAllCount -= 1
     reconsider(parked.elements)
-    let accountedFor = readyCount + scheduledCount + vetoed.count + pending.lazy.closures.count
+    let accountedFor = readyCount + scheduledCount + vetoed.count + pending.lazy.count
     if pending.count > accountedFor { reconsider(pending.listed()) }
   }
 

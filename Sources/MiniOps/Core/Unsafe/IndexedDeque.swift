@@ -67,7 +67,16 @@ struct IndexedDeque: ~Copyable {
   /// Gives back most of a buffer that is nearly empty.
   mutating func trim() {
     guard isOversized else { return }
-    rebuild(capacity: max(Self.retainedCapacity, 2 << (Int.bitWidth - count.leadingZeroBitCount)))
+    rebuild(capacity: max(Self.retainedCapacity, 2 * Self.capacity(above: count)))
+  }
+
+  /// Grows once for a batch, and not by halves.
+  mutating func reserveRoom(for extra: Int) {
+    if count + extra > capacity { rebuild(capacity: max(8, Self.capacity(above: count + extra))) }
+  }
+
+  private static func capacity(above count: Int) -> Int {
+    1 << (Int.bitWidth - count.leadingZeroBitCount)
   }
 
   /// Visits elements in order, beginning behind `operation` if one is given, while `body` returns true.
