@@ -26,7 +26,9 @@ import Testing
       server.stop()
     }
     let pages = await crawl(from: server.url("/")) { url in
-      let data = try await session.data(from: url).0
+      // A task of its own, which a timeout does not cancel. On Linux, cancelling this call just as
+      // its response comes deadlocks every `URLSession` of the process.
+      let data = try await Task { try await session.data(from: url).0 }.value
       let words = String(decoding: data, as: UTF8.self).split(separator: " ")
       guard words.first == "ok" else { throw Mishap() }
       return words.dropFirst().map { server.url(String($0)) }
