@@ -72,9 +72,12 @@ let otherTests: [Target] = [
   .target(
     name: "ProgramsOnFoundation", dependencies: ["ProgramModel"],
     path: "Tests/Programs/OnFoundation"),
+  .target(name: "AllocationCounter", path: "Tests/AllocationCounter"),
   .testTarget(
     name: "VerificationTests",
-    dependencies: dropIn + ["ProgramsOnMiniOps", "ProgramsOnFoundation", "BenchKit", "TestSupport"]),
+    dependencies: dropIn + [
+      "ProgramsOnMiniOps", "ProgramsOnFoundation", "BenchKit", "TestSupport", "AllocationCounter",
+    ]),
 
   .testTarget(
     name: "BenchTests",

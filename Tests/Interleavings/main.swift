@@ -46,7 +46,7 @@ func start() -> Never {
       printAtOnce(Scenario.all.map(\.name))
       exit(0)
     case "--list-faults":
-      printAtOnce(Scenario.failing.map { "\($0.scenario.name) \($0.report)" })
+      printAtOnce(Scenario.faults.map { "\($0.scenario.name) \($0.report)" })
       exit(0)
     case "--quick": Controller.shared.search.preemptionBound = 1
     case "--preemptions":

@@ -73,6 +73,22 @@ import Testing
     #expect(log.events == ["0", "1", "2", "3", "4"] && queue.operationCount == 0)
   }
 
+  @Test func aLowPriorityCancelOverrideMayWaitAheadOfClosures() throws {
+    let (queue, holder) = (OperationQueue.make(limit: 1), HeldOperation())
+    queue.add(holder)
+    try holder.started.wait()
+    let operation = Reacting {
+      holder.finish()
+      $0.waitUntilFinished()
+    }
+    operation.queuePriority = .low
+    queue.add(operation)
+    for _ in 0..<3 { queue.addOperation { log.record("ran") } }
+    try withDeadline { queue.cancelAllOperations() }
+    try queue.drain()
+    #expect(log.events.isEmpty)
+  }
+
   @Test func cancelOverrideMayWaitForItsRunningMain() throws {
     final class Stoppable: Operation, @unchecked Sendable {
       let (started, stop) = (Gate(), Gate())

@@ -56,6 +56,17 @@ extension Scenario {
       addOne(to: OperationQueue())
       expect(first.hasRunOnce, "The first queue's operation did not run.")
     },
+    // Turns take no time here, so a thread naps as soon as another ends a turn during its own.
+    Scenario("pool-resting-threads", on: ExploredSystem(cores: 2)) {
+      let queues = [queueWithIdleThread(), OperationQueue(), OperationQueue()]
+      let semaphore = Semaphore(value: 0)
+      for queue in queues { queue.addOperation {} }
+      pass(milliseconds: 100)
+      for queue in queues.dropFirst() { queue.addOperation {} }
+      queues[0].addOperation { semaphore.wait() }
+      race({ OperationQueue().addOperation { semaphore.signal() } })
+      expect(queues.allSatisfy { $0.operationCount == 0 }, "An operation is stuck.")
+    },
     Scenario("pool-blocked-thread", on: ExploredSystem()) {
       let (queue, semaphore) = (queueWithIdleThread(), Semaphore(value: 0))
       queue.addOperation { semaphore.wait() }

@@ -58,7 +58,7 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
     changingOperationsObservably { submit(op) }
   }
 
-  /// Adds a closure, by passing a ``BlockOperation`` to the other `addOperation`.
+  /// Adds a closure as a ``BlockOperation``, which an override of the other `addOperation` is given.
   open func addOperation(_ block: @escaping @Sendable () -> Void) {
     // A fast path, with the same result as the rest.
     if addLazily(block) { return }

@@ -7,7 +7,7 @@ import Synchronization
 /// event must see it. Each is behind all that have a rank, and is a barrier or of normal priority.
 ///
 /// Every general event begins and ends with a wrapped operation or barrier ahead of them. So the
-/// scheduler's decisions need not know of the rest.
+/// scheduler need only count them, and keep lower priorities from taking their slots.
 struct LazyOperations: ~Copyable {
   private var closures = ClosureBuffer()
   /// How many have left the line. A closure's position counts from the first that ever joined it.
@@ -41,7 +41,10 @@ struct LazyOperations: ~Copyable {
     return closures.removeFirst()
   }
 
-  mutating func trim() { closures.trim() }
+  mutating func trim() {
+    closures.trim()
+    if barrierPositions.isEmpty { barrierPositions = FIFO() }
+  }
 
   fileprivate mutating func removeFirstBarrier() -> Closure {
     _ = barrierPositions.remove(at: 0)
@@ -82,15 +85,17 @@ extension Scheduler {
     if cancelAllCount > 0 { wrapAllClosures() }
   }
 
-  /// Barriers are dropped one by one, so a line that has any is left to the caller.
+  /// A line that has barriers is wrapped instead, so that cancel-all sees each and drops it.
   mutating func cancelClosures() {
     if pending.lazy.barrierCount > 0 { wrapAllClosures() } else { pending.lazy.cancelAll() }
   }
 
-  /// Whether a closure ranks ahead of `operation`, which is ready.
+  /// Whether a closure ranks ahead of `operation`, which is ready. During cancel-all none does, as
+  /// they come last, and a `cancel()` override may wait for its own operation.
   @inline(__always)
   func hasClosure(aheadOf operation: UnownedOperation) -> Bool {
-    hasUnblockedClosures && operation.record.rank.level > Rank.level(of: .normal)
+    hasUnblockedClosures && cancelAllCount == 0
+      && operation.record.rank.level > Rank.level(of: .normal)
   }
 
   /// Whether the first closure is the next to start of those that take the queue's quality.
@@ -131,7 +136,7 @@ extension Scheduler {
 
   @inline(never)
   private mutating func wrapUntilLineHasHead() {
-    // During cancel-all they would only take the slots of operations that come before them.
+    // During cancel-all one is needed only to keep the queue from seeming empty.
     while isClosureNextInLine && (cancelAllCount == 0 || pending.oldest == nil) {
       wrapFirstClosure()
       shareSlots()

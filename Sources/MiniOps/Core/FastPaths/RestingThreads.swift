@@ -89,6 +89,7 @@ extension PoolPolicy.Tier {
     }
     // Beside a thread that is at work, a spinner could take the core of the one that adds.
     let spins = computing == 0 && !result.hasSpunInVain
+    // Even one that will sleep is awake for this event, and may take a request despite a napper.
     resting.awake = (thread, spins ? now + Pause.spinLimit : now)
     return spins ? .spin : .sleep
   }

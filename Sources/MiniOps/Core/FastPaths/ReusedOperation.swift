@@ -49,7 +49,7 @@ extension Scheduler {
       operation.lend({ !$0.lifecycle.current.hasColdStorage })
     else { return false }
     delistAsRunning(operation)
-    if limit != nil && readyCount > 0 { shareSlots() }
+    shareSlotsSteadily()
     return true
   }
 

@@ -30,10 +30,12 @@ extension Worker {
       complete(finished.takeRetained(), on: thread)
     case .closure where !queue.isReportingProgress:
       queue.scheduler.startClosure(in: &reused)
+      queue.scheduler.shareSlotsSteadily()
       queue.schedulerLock.unlock()
       reused.run(in: queue, on: thread)
     case .cancelledClosure:
       let closure = queue.scheduler.pending.removeCancelledClosure()
+      queue.scheduler.shareSlotsSteadily()
       queue.schedulerLock.unlock()
       withExtendedLifetime(closure) {}
     case .closure, nil:
@@ -66,7 +68,7 @@ extension OperationQueue {
     if hasCompletion { scheduler.addCompletion(of: leaver, at: .default) }
     // A dependent or the completion block may need a worker of another quality.
     if released.isEmpty && !hasCompletion || scheduler.isSteady {
-      if scheduler.limit != nil { scheduler.shareSlots() }
+      scheduler.shareSlotsSteadily()
       schedulerLock.unlock()
     } else {
       concludeAndUnlock()
@@ -105,6 +107,13 @@ extension Scheduler {
   /// to be told.
   @inline(__always)
   var canRemoveSteadily: Bool { operationCount > roomRequest.backlog && isSteady }
+
+  /// A slot that is due to a closure stays free, until a worker takes that closure or a general
+  /// event wraps it.
+  @inline(__always)
+  mutating func shareSlotsSteadily() {
+    if limit != nil && readyCount > 0 { shareSlots() }
+  }
 
   /// Picks the work, and counts it as handed out.
   @inline(__always)

@@ -98,10 +98,11 @@ extension OperationQueue {
     return true
   }
 
-  /// Adding to a queue that is at work may be the start of a stream.
+  /// Adding to a queue that is at work may be the start of a stream. An empty one must not open
+  /// it, as a waiter could still see that emptiness after its own add had gone into the buffer.
   @inline(__always)
   private final func openBufferIfBusy(_ scheduler: borrowing Scheduler) {
-    if !submissionBuffer.isInUse && scheduler.hasOperations && scheduler.canDeferAdmission {
+    if !submissionBuffer.isInUse && !scheduler.pending.isEmpty && scheduler.canDeferAdmission {
       submissionBuffer.open()
     }
   }

@@ -5,6 +5,8 @@
     case plain
     /// It spins for more work before it leaves, and backs off while others keep up.
     case spinning
+    /// It takes the steady path whenever it can, and leaves as soon as there is no work.
+    case steady
     /// It leaves after one operation, as when other queues are waiting for a thread.
     case oneOperation
 
@@ -29,6 +31,12 @@
           while worker.step(.work, on: thread) {}
         case .spinning:
           while worker.step(.workIfUseful(elapsed: 0), maySpin: true, on: thread) {}
+        case .steady:
+          var reused = ReusedOperation()
+          while true {
+            if worker.stepIfSteady(on: thread, reusing: &reused, onlyIfAlone: false) { continue }
+            guard worker.step(.work, on: thread) else { break }
+          }
         case .oneOperation:
           if worker.step(.work, on: thread) { _ = worker.step(.leave, on: thread) }
         }

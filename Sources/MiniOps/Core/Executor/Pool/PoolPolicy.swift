@@ -33,7 +33,7 @@ struct PoolPolicy<Job> {
   /// The requests and threads of one quality of service.
   struct Tier {
     var requests = FIFO<Request>()
-    /// The most recently used is last, and is the first to be used again.
+    /// The last is the first to be used again. It is the most recently used, or one that is awake.
     var idle: [PoolThreadID] = []
     var resting = RestingThreads()
     var busy = 0
@@ -41,7 +41,7 @@ struct PoolPolicy<Job> {
     var computing = 0
     var spinning = 0
     var lastProgress: Nanoseconds = 0
-    /// Whether the newest idle thread was blocked during the turn that it has just ended.
+    /// Whether a thread has just ended a turn during which it was blocked.
     var hasJustBlocked = false
 
     mutating func count(_ thread: BusyThread, by change: Int) {

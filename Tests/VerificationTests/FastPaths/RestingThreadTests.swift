@@ -1,0 +1,86 @@
+import Testing
+
+@testable import MiniOpsCore
+
+/// How pool threads wait between turns, in made-up time.
+@Suite struct RestingThreadTests {
+  private struct Pool {
+    var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 2, systemThreads: .max))
+    var now: Nanoseconds = 0
+    private var lastQueue: UInt64 = 0
+
+    /// Asks for a thread for a new queue, and returns the one that is granted.
+    mutating func request() -> PoolThreadID? {
+      lastQueue += 1
+      policy.submit(0, for: PoolClient.ID(queue: lastQueue, qos: .default), limit: 0, at: now)
+      return grant()
+    }
+
+    mutating func grant() -> PoolThreadID? { policy.nextGrant(at: now)?.thread }
+
+    mutating func end(_ thread: PoolThreadID, after microseconds: Int, finishes: Int = 1) -> Rest {
+      now += .microseconds(microseconds)
+      return policy.endTurnAndRest(of: thread, with: TurnResult(finishes: finishes), at: now)
+    }
+
+    /// Thread 2 is woken for nothing while thread 1 ends a turn and begins another.
+    static func withNapper() -> Pool {
+      var pool = Pool()
+      #expect([pool.request(), pool.request()] == [1, 2])
+      #expect(pool.end(1, after: 5) == .sleep)
+      #expect(pool.request() == 1)
+      #expect(pool.end(2, after: 5, finishes: 0) == .nap(.microseconds(100)))
+      return pool
+    }
+  }
+
+  @Test func onlyOneThreadSpinsAndItGetsTheNextJob() {
+    var pool = Pool()
+    #expect([pool.request(), pool.request()] == [1, 2])
+    #expect(pool.end(1, after: 1_000) == .sleep)
+    #expect(pool.end(2, after: 1_000) == .spin)
+    #expect(pool.request() == 2)
+  }
+
+  @Test func aThreadThatHasSpunInItsQueueDoesNotSpinAgain() {
+    var pool = Pool()
+    #expect(pool.request() == 1)
+    let result = TurnResult(finishes: 1, hasSpunInVain: true)
+    #expect(pool.policy.endTurnAndRest(of: 1, with: result, at: 1_000) == .sleep)
+  }
+
+  @Test func aRequestWaitsForTheThreadAtWorkWhileAnotherNaps() {
+    var pool = Pool.withNapper()
+    #expect(pool.request() == nil)
+    _ = pool.end(1, after: 5)
+    #expect(pool.grant() == 1)
+  }
+
+  @Test func aRequestWaitsOneNapAtMostForAThreadThatIsStuck() {
+    var pool = Pool.withNapper()
+    #expect(pool.request() == nil)
+    pool.now += .microseconds(100)
+    #expect(pool.policy.endNap(of: 2, at: pool.now) == .sleep)
+    #expect(pool.grant() == 2)
+  }
+
+  @Test func aNapperIsWokenAtOnceIfTheOtherThreadWaits() {
+    var pool = Pool.withNapper()
+    #expect(pool.request() == nil)
+    pool.policy.setActivity(of: 1, to: .waiting, at: pool.now)
+    #expect(pool.grant() == 2)
+    #expect(pool.policy.endNap(of: 2, at: pool.now) == .sleep)
+  }
+
+  @Test func napsGetLongerWhileTurnsAreBriskAndEndAfterThat() {
+    var pool = Pool.withNapper()
+    for length in [200, 400, 800, 800] {
+      for _ in 0..<20 {
+        _ = pool.end(1, after: 5)
+        #expect(pool.request() == 1)
+      }
+      #expect(pool.policy.endNap(of: 2, at: pool.now) == .nap(.microseconds(length)))
+    }
+    #expect(pool.policy.endNap(of: 2, at: pool.now + .microseconds(800)) == .sleep)
+  }
+}

@@ -1,0 +1,76 @@
+import AllocationCounter
+import TestSupport
+import Testing
+
+@testable import MiniOpsCore
+
+/// Pins the allocations over an operation's whole life. Everything runs on one thread, so the counts
+/// are exact. A debug build allocates for closures and generics too, so it is left out.
+@Suite(.blocking, .enabled(if: Settings.isFullSize && allocations_on_this_thread() >= 0))
+struct AllocationTests {
+  private static let size = 20_000
+
+  /// For each operation, to two places. That leaves out the queue and the doubling of its buffers.
+  private func allocations(_ add: (OperationQueue) -> Void) -> Double {
+    let driver = HandDrivenQueue()
+    let before = allocations_on_this_thread()
+    add(driver.queue)
+    driver.work()
+    let count = allocations_on_this_thread() - before
+    #expect(driver.queue.operationCount == 0)
+    return Double(count * 100 / Self.size) / 100
+  }
+
+  private func allocations(making make: () -> Operation) -> Double {
+    allocations { queue in for _ in 0..<Self.size { queue.addOperation(make()) } }
+  }
+
+  /// Each operation depends on the `edges` before it.
+  private func allocations(edges: Int, making make: () -> Operation) -> Double {
+    allocations { queue in
+      let operations = (0..<Self.size).map { _ in make() }
+      for index in edges..<Self.size {
+        for back in 1...edges { operations[index].addDependency(operations[index - back]) }
+      }
+      queue.addOperations(operations, waitUntilFinished: false)
+    }
+  }
+
+  @Test(arguments: [-1, 1, 4]) func aClosureInABacklogAllocatesNothing(limit: Int) {
+    let count = allocations { queue in
+      queue.maxConcurrentOperationCount = limit
+      for _ in 0..<Self.size { queue.addOperation {} }
+    }
+    #expect(count == 0)
+  }
+
+  @Test func anOperationIsOneAllocation() {
+    #expect(allocations(making: { BlockOperation {} }) == 1)
+    #expect(allocations(making: { Subclass() }) == 1)
+  }
+
+  @Test func aNameAndACompletionBlockShareOneMore() {
+    let count = allocations(making: {
+      let operation = BlockOperation {}
+      operation.name = "short"
+      operation.completionBlock = {}
+      return operation
+    })
+    #expect(count == 2)
+  }
+
+  @Test func edgesAreCutFromBlocks() {
+    #expect(allocations(edges: 1) { BlockOperation {} } == 1.11)
+    #expect(allocations(edges: 2) { BlockOperation {} } == 1.16)
+  }
+
+  /// Its `isReady` is asked in no queue too, which takes a weak reference.
+  @Test func aSubclassWithDependenciesNeedsOneMore() {
+    #expect(allocations(edges: 1) { Subclass() } == 2.11)
+  }
+
+  /// Sendable because it adds nothing mutable.
+  private final class Subclass: Operation, @unchecked Sendable {
+    override func main() {}
+  }
+}
