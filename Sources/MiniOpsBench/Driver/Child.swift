@@ -4,6 +4,7 @@ import Foundation
 /// A process that measures one cell, so that a crash or a hang costs only that cell.
 ///
 /// For each line it is sent, it takes one sample and answers with an `Outcome` as a line of JSON.
+/// The first is the warm-up, unless the workload starts cold.
 package final class Child {
   private let process = Process()
   private let requests = Pipe()
@@ -116,11 +117,12 @@ extension Child {
       _exit(0)
     }
     let sampler = Sampler(workload, size: size)
-    while true {
+    for round in 0... {
       requested.wait()
       let outcome: Outcome
       do {
-        outcome = .measured([try sampler.sample(trial)])
+        let isWarmUp = round == 0 && !workload.startsCold
+        outcome = .measured([isWarmUp ? try sampler.warmUp(trial) : try sampler.sample(trial)])
       } catch {
         outcome = .failedCheck(error.message)
       }

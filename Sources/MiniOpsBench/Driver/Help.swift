@@ -15,7 +15,8 @@ package enum Help {
                             latency-idle at 2000, latency-loaded at 20000, and a program
                             at four times its default.
       --samples N           Samples for each figure, after one warm-up. The default is 5,
-                            or 3 for a program and where a run takes over 150 ms.
+                            or 3 for memory, for what sleeps, for a program, and where a
+                            run takes over 100 ms.
       --time-limit SECONDS  How long one sample may take. The default is 10, or 4 for a
                             program at its default size.
       --format FORMAT       table (default), markdown, csv or json.

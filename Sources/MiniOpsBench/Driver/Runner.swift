@@ -68,8 +68,8 @@ package struct Runner {
   }
 
   private func isSlow(_ cell: Cell, judgingBy samples: [Sample]) -> Bool {
-    if cell.workload.startsCold { return cell.workload.isProgram }
+    if cell.workload.startsCold || Workload.thatSleep.contains(cell.workload) { return true }
     let count = Double(cell.workload.count(forSize: cell.size))
-    return samples.allSatisfy { $0.values[0] * count > 150e6 }
+    return samples.allSatisfy { $0.values[0] * count > Double(Sampler.slowRunNanoseconds) }
   }
 }

@@ -19,6 +19,9 @@ extension Workload {
     completions,
   ]
 
+  /// Those whose runs are slow on any rival, as most of their time is spent asleep.
+  package static let thatSleep: [Workload] = [idleLatency, loadedLatency, sleep]
+
   /// `compute` with bodies of 100 ns, 200 ns, 500 ns and so on up to 1 ms.
   package static let bodyLengths: [Workload] =
     ([100, 1_000, 10_000, 100_000].flatMap { [$0, 2 * $0, 5 * $0] } + [1_000_000]).map {
@@ -133,7 +136,7 @@ extension Workload {
     kind: .latency, rules: { $0.requireOrder() }, fit: { min($0, 2_000) })
   package static let loadedLatency: Workload = .init(
     "latency-loaded", "From adding to starting, with a 50 µs closure added every 100 µs",
-    size: 2_000, kind: .latency, rules: { $0.bodyNanoseconds = 50_000 }, fit: { min($0, 20_000) })
+    size: 1_000, kind: .latency, rules: { $0.bodyNanoseconds = 50_000 }, fit: { min($0, 20_000) })
   package static let compute: Workload = .init(
     "compute", "Closures that compute for 5 µs", size: 50_000, kind: .computing(nanoseconds: 5_000))
   package static let sleep: Workload = .init(
@@ -148,14 +151,14 @@ extension Workload {
   package static let sleepingIO: Workload = .init(
     "sleeping-io", "Closures that sleep for 10 ms, at the default limit", size: 400, kind: .program)
   package static let lockConvoy: Workload = .init(
-    "lock-convoy", "Each fills 2 MB, then holds it for 4 ms on one serial Dispatch queue",
+    "lock-convoy", "Each fills 2 MB, then holds it for 2 ms on one serial Dispatch queue",
     size: 200, kind: .program)
   package static let serialWriter: Workload = .init(
-    "serial-writer", "Utility jobs that each wait for two 1 ms writes on a user-initiated queue",
+    "serial-writer", "Utility jobs that each wait for two 0.25 ms writes on a user-initiated queue",
     size: 500, kind: .program, rules: { $0.expectedRuns = 3 })
   package static let slowCompletions: Workload = .init(
     "slow-completions", "At limit 2, each leaves 256 KB to a completion block that takes 3 ms",
-    size: 600, kind: .program, rules: { $0.expectedRuns = 2 })
+    size: 300, kind: .program, rules: { $0.expectedRuns = 2 })
   // Foundation needs a second for each parent that waits, once they outnumber the cores.
   package static let forkJoin: Workload = .init(
     "fork-join", "Each operation adds two children and waits for them", size: 4_095, kind: .program,

@@ -29,6 +29,19 @@ package struct Sampler {
     ledger = Ledger(Plan(workload, size: size))
   }
 
+  /// A run that takes longer than this counts as slow, and is repeated less.
+  package static let slowRunNanoseconds: Int = 100_000_000
+
+  /// Starts the threads and touches the code that `trial` needs, with a run of a tenth of the size.
+  /// A whole sample follows unless that would be slow, when what is left to warm is lost in the run.
+  package func warmUp(_ trial: Trial) throws(FailedCheck) -> Sample {
+    var small = Sampler(workload, size: max(1, ledger.plan.count / 10))
+    small.shortestNanoseconds = 0
+    let began = Meter.now
+    let sample = try small.sample(trial)
+    return (Meter.now - began) * 10 > Self.slowRunNanoseconds ? sample : try self.sample(trial)
+  }
+
   /// Leaves out `Metric.peaks`, which the parent process adds.
   package func sample(_ trial: Trial) throws(FailedCheck) -> Sample {
     var (wall, cpu, operations) = (0, 0, 0.0)

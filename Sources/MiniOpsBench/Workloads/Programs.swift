@@ -16,7 +16,7 @@ func lockConvoy(_ ledger: Ledger) {
   let database = DispatchQueue(label: "database")
   runJobs(ledger) { ticket in
     let record = filledData(kilobytes: 2_000)
-    database.sync { save(record, taking: 0.004) }
+    database.sync { save(record, taking: 0.002) }
     ticket.punch()
   }
 }
@@ -28,7 +28,7 @@ func serialWriter(_ ledger: Ledger) {
   runJobs(ledger, on: makeQueue(.utility)) { ticket in
     for step in 0..<2 {
       let write = BlockOperation {
-        ledger.expectAtMost(1) { Thread.sleep(forTimeInterval: 0.001) }
+        ledger.expectAtMost(1) { Thread.sleep(forTimeInterval: 0.00025) }
         ticket.punch(step: step)
       }
       writer.addOperations([write], waitUntilFinished: true)
@@ -86,7 +86,7 @@ func urgent(_ ledger: Ledger) {
     }
   }
   // Time for the backlog to take as many threads as it is given.
-  Thread.sleep(forTimeInterval: 0.75)
+  Thread.sleep(forTimeInterval: 0.6)
 
   let (ticket, added) = (ledger.ticket(0), Meter.now)
   interactive.addOperation {
