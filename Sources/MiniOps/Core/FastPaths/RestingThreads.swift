@@ -31,17 +31,13 @@ struct RestingThreads {
 
 /// The point from which a thread measures how quickly the others end their turns.
 private struct TurnPace {
-  /// Turns that end closer together than this gain nothing from a second thread.
-  static var crowded: Nanoseconds { .microseconds(2) }
   /// At this pace, a thread that went to sleep would be woken at once.
   static var brisk: Nanoseconds { .microseconds(20) }
+  /// A request that has waited this long shows that the others are not keeping up.
+  static var patience: Nanoseconds { .milliseconds(1) }
 
   let time: Nanoseconds
   let turnCount: Int
-
-  func showsSpareThread(hasWork: Bool, turnCount latest: Int, at now: Nanoseconds) -> Bool {
-    now - time < Nanoseconds(latest - turnCount) * (hasWork ? Self.crowded : Self.brisk)
-  }
 }
 
 extension PoolPolicy {
@@ -49,6 +45,16 @@ extension PoolPolicy {
   func leavesRequestsToNapper(in index: Int, at now: Nanoseconds) -> Bool {
     tiers[index].resting.napper != nil && tiers[index].computing > 0
       && !tiers[index].resting.isAnyAwake(at: now)
+  }
+
+  /// A bit for each quality of service in which a thread is at work or spinning, and one naps.
+  func attendedQualities(at now: Nanoseconds) -> UInt8 {
+    tiers.indices.reduce(0) { bits, index in
+      let isAttended =
+        tiers[index].resting.napper != nil
+        && (tiers[index].computing > 0 || now < tiers[index].resting.awake?.until ?? .min)
+      return isAttended ? bits | 1 &<< index : bits
+    }
   }
 
   /// Does what ``endTurn(of:with:at:)`` does, and says how the thread is to wait for its next job.
@@ -75,8 +81,7 @@ extension PoolPolicy.Tier {
   fileprivate mutating func rest(
     _ thread: PoolThreadID, after result: TurnResult, since pace: TurnPace, at now: Nanoseconds
   ) -> Rest {
-    let isSpare = pace.showsSpareThread(
-      hasWork: result.finishes > 0, turnCount: resting.turnCount, at: now)
+    let isSpare = areOthersKeepingUp(since: pace, at: now)
     let isAnotherAwake = resting.isAnyAwake(at: now) && idle.count > 1
     resting.turnCount &+= 1
     if isSpare && resting.napper == nil && (computing > 0 || isAnotherAwake) {
@@ -96,11 +101,13 @@ extension PoolPolicy.Tier {
 
   fileprivate mutating func endNap(at now: Nanoseconds) -> Rest {
     guard let (thread, length, pace) = resting.napper.take() else { return .sleep }
-    let hasWork = !requests.isEmpty && now - requests[0].time > TurnPace.brisk
-    if pace.showsSpareThread(hasWork: hasWork, turnCount: resting.turnCount, at: now) {
-      return nap(thread, for: min(length * 2, PaceMeter.longestNap), at: now)
-    }
-    return .sleep
+    guard areOthersKeepingUp(since: pace, at: now) else { return .sleep }
+    return nap(thread, for: min(length * 2, PaceMeter.longestNap), at: now)
+  }
+
+  private func areOthersKeepingUp(since pace: TurnPace, at now: Nanoseconds) -> Bool {
+    now - pace.time < Nanoseconds(resting.turnCount - pace.turnCount) * TurnPace.brisk
+      && (requests.isEmpty || now - requests[0].time < TurnPace.patience)
   }
 
   private mutating func nap(_ thread: PoolThreadID, for length: Nanoseconds, at now: Nanoseconds)

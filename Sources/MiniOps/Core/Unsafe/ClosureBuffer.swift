@@ -10,6 +10,9 @@ struct ClosureBuffer: ~Copyable {
   /// Buffers up to this size are kept, so that ordinary ebb and flow does not reallocate.
   private static var retainedCapacity: Int { 1_024 }
 
+  /// The most that fit in the 120 bytes which glibc frees without a lock.
+  private static var leastCapacity: Int { 7 }
+
   /// Owned. The slots from `head` up to `tail` are initialised.
   private var slots = UnsafeMutableBufferPointer<Closure>(start: nil, count: 0)
   private var head = 0
@@ -57,7 +60,7 @@ struct ClosureBuffer: ~Copyable {
   /// Moves the closures to the front, of a larger buffer if they would fill over half of this one.
   @inline(never)
   private mutating func makeRoom(for extra: Int) {
-    let (old, capacity) = (slots, max(8, 2 * count + extra))
+    let (old, capacity) = (slots, max(Self.leastCapacity, 2 * count + extra))
     if capacity > old.count { slots = .allocate(capacity: capacity) }
     tail = slots.moveInitialize(fromContentsOf: old[head..<tail])
     head = 0
