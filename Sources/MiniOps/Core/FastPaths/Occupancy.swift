@@ -19,8 +19,11 @@ extension OperationQueue {
   /// The caller holds the queue's lock.
   @inline(__always)
   final func publishOccupancy() {
-    let now: Occupancy =
-      submissionBuffer.isInUse ? .unknown : scheduler.pending.isEmpty ? .empty : .occupied
+    publish(submissionBuffer.isInUse ? .unknown : scheduler.pending.isEmpty ? .empty : .occupied)
+  }
+
+  @inline(__always)
+  final func publish(_ now: Occupancy) {
     guard FastPaths.areEnabled && now != publishedOccupancy else { return }
     publishedOccupancy = now
     occupancy.store(now, ordering: .releasing)

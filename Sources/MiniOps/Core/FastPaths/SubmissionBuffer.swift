@@ -48,8 +48,11 @@ final class SubmissionBuffer {
     }
   }
 
-  fileprivate func open() {
-    lock.withLock { isOpen = true }
+  fileprivate func open(with closure: Closure? = nil) {
+    lock.withLock {
+      isOpen = true
+      if let closure { incomingClosures.append(closure) }
+    }
     wasOpen = true
   }
 
@@ -91,10 +94,27 @@ extension OperationQueue {
   final func addThroughBuffer(_ closure: Closure) -> Bool {
     let outcome = submissionBuffer.append(closure)
     guard outcome == .closed else { return outcome == .accepted }
+    if isKnownEmpty && sendWorker(for: closure) { return true }
     update { scheduler in
       openBufferIfBusy(scheduler)
       scheduler.admitClosures(to: self) { $0.append(closure) }
     }
+    return true
+  }
+
+  /// Leaves all the admitting to a new worker, if the queue is idle and would send for one anyway.
+  @inline(never)
+  private final func sendWorker(for closure: Closure) -> Bool {
+    schedulerLock.lock()
+    guard !submissionBuffer.isInUse && scheduler.wouldSendWorkerForClosure else {
+      schedulerLock.unlock()
+      return false
+    }
+    let (state, executor) = (scheduler.makeWorker(as: .requested), executor)
+    publish(.unknown)
+    submissionBuffer.open(with: closure)
+    schedulerLock.unlock()
+    executor.send(Worker(queue: self, state: state))
     return true
   }
 
@@ -133,6 +153,11 @@ extension Scheduler {
   @inline(__always)
   fileprivate var canDeferAdmission: Bool {
     partitions[qos].workers.isAnyoneLooking && !partitions.mayHaveLowPriority
+  }
+
+  fileprivate var wouldSendWorkerForClosure: Bool {
+    pending.isEmpty && isOnSharedThreads && !isSuspended && limit != 0 && cancelAllCount == 0
+      && !partitions[qos].workers.isAnyoneLooking
   }
 
   /// Whether removing a finished operation comes out the same whatever is in the buffer. It does
