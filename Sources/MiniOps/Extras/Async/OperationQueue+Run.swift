@@ -18,7 +18,7 @@ extension OperationQueue {
     isolation: isolated (any Actor)? = #isolation,
     _ body: () async throws -> Value
   ) async throws -> Value {
-    try await run(name: nil, priority: priority, isolation: isolation, body)
+    try await takeTurn(named: nil, priority: priority, isolation: isolation, body)
   }
 
   /// Does the same as ``run(priority:isolation:_:)``, under a `name` for traces and reports.
@@ -28,11 +28,17 @@ extension OperationQueue {
     isolation: isolated (any Actor)? = #isolation,
     _ body: () async throws -> Value
   ) async throws -> Value {
+    try await takeTurn(named: name, priority: priority, isolation: isolation, body)
+  }
+
+  // Inlined, as each further async frame takes room that the caller's task may have to allocate.
+  @inline(__always)
+  private final func takeTurn<Value>(
+    named name: String?, priority: Operation.QueuePriority, isolation: isolated (any Actor)?,
+    _ body: () async throws -> Value
+  ) async throws -> Value {
     try Task.checkCancellation()
-    let turn = Turn(in: self)
-    if let name { turn.name = name }
-    if priority != .normal { turn.queuePriority = priority }
-    InlineStart.add(turn, to: self)
+    let turn = Turn(joining: self, name: name, priority: priority)
     // This also takes a turn that never came out of the queue, however full or suspended that is.
     defer { InlineStart.finish(turn) }
 
@@ -60,8 +66,13 @@ private final class Turn: Operation, TaskBacked, CustomTypeName, @unchecked Send
   let signal = Signal()
   let taskSlot: TaskSlot
 
-  init(in queue: OperationQueue) {
+  @inline(never)
+  init(joining queue: OperationQueue, name: String?, priority: QueuePriority) {
     taskSlot = TaskSlot(in: queue)
+    super.init()
+    if let name { self.name = name }
+    if priority != .normal { queuePriority = priority }
+    InlineStart.add(self, to: queue)
   }
 
   var slot: TaskSlot? { taskSlot }

@@ -16,6 +16,7 @@ final class Signal: @unchecked Sendable {
   }
 
   /// Returns once the signal is raised or the task is cancelled. `target` is what will raise it.
+  @inline(never)
   func wait(for target: DeclaredWait.Target, isolation: isolated (any Actor)? = #isolation) async {
     if lock.withLock({ isRaised }) { return }
     let wait = DeclaredWait.ofCurrentTask(for: target) { self.lock.withLock { self.isRaised } }

@@ -1,7 +1,7 @@
 /// When the pool next looks at its threads. It looks often while that leads to more threads, less
 /// and less while it does not, and never while no work is waiting.
 struct ReviewSchedule {
-  private static var shortestInterval: Nanoseconds { .microseconds(500) }
+  private static var shortestInterval: Nanoseconds { .microseconds(200) }
   private static var longestInterval: Nanoseconds { .milliseconds(32) }
 
   /// Nil while there is nothing to review.
