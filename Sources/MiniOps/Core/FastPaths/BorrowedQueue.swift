@@ -6,7 +6,7 @@ extension Operation {
   /// Most operations finish on their worker, which holds the queue already. Retaining it again would
   /// write to the cache line that the adding thread reads at every call.
   @inline(__always)
-  final func withOwnQueue(_ body: (OperationQueue?) -> Void) {
+  package final func withOwnQueue(_ body: (OperationQueue?) -> Void) {
     if FastPaths.areEnabled, let running = ThreadState.withCurrent({ $0.running }),
       running.operation == UnownedOperation(self)
     {

@@ -13,11 +13,9 @@ package enum InlineStart {
       let submission = operation.makeSubmission(to: queue)
       return queue.update { scheduler in
         scheduler.admit(submission)
-        scheduler.shareSlots()
-        let added = submission.operation
-        let mayStart = added.record.phase == .scheduled || scheduler.nextToStart() == added
-        if FastPaths.areEnabled && mayStart { scheduler.start(added) }
-        return FastPaths.areEnabled && mayStart
+        let mayStart = FastPaths.areEnabled && scheduler.nextForFreeSlot == submission.operation
+        if mayStart { scheduler.start(submission.operation) }
+        return mayStart
       }
     }
     if mayStart { Worker.start(operation, of: queue, on: .current) }
@@ -52,11 +50,16 @@ package enum InlineStart {
 }
 
 extension Scheduler {
+  /// The ready operation that a free slot is due to, if there are both.
+  fileprivate var nextForFreeSlot: UnownedOperation? {
+    let isOpen = !isSuspended && !isBarrierRunning && slotsInUse < limit ?? .max
+    return isOpen && !isClosureNextInLine ? partitions.firstReady : nil
+  }
+
   fileprivate mutating func startNext(ifLike operation: Operation) -> Operation? {
-    shareSlots()
-    wrapLeadingClosures()
     // One of the class that is synchronous would block the task's thread.
-    guard isOnSharedThreads, let next = nextToStart(at: qos),
+    guard isOnSharedThreads, let next = scheduledCount > 0 ? nextToStart(at: qos) : nextForFreeSlot,
+      next.record.qos == .default || next.record.qos == qos,
       next.lend({ type(of: $0) == type(of: operation) && $0.isAsynchronous })
     else { return nil }
     start(next)

@@ -139,7 +139,7 @@ extension Scheduler {
     // During cancel-all one is needed only to keep the queue from seeming empty.
     while isClosureNextInLine && (cancelAllCount == 0 || pending.oldest == nil) {
       wrapFirstClosure()
-      shareSlots()
+      shareSlotsAmongReady()
     }
   }
 

@@ -49,7 +49,6 @@ extension Scheduler {
       operation.lend({ !$0.lifecycle.current.hasColdStorage })
     else { return false }
     delistAsRunning(operation)
-    shareSlotsSteadily()
     return true
   }
 

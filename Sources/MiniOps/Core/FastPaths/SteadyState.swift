@@ -3,6 +3,9 @@ import Synchronization
 // While a backlog drains, nearly every event is of one kind: a busy worker takes the next operation
 // or finishes one, while a spare worker is looking already. These do just that much, and leave all
 // else to the general events.
+//
+// A slot that comes free here is not given out at once. The worker takes it along with the next
+// operation, and a general event that comes first begins by giving it out.
 extension Worker {
   /// Takes and runs the next operation, or returns false if that needs a general event.
   ///
@@ -30,12 +33,10 @@ extension Worker {
       complete(finished.takeRetained(), on: thread)
     case .closure where !queue.isReportingProgress:
       queue.scheduler.startClosure(in: &reused)
-      queue.scheduler.shareSlotsSteadily()
       queue.schedulerLock.unlock()
       reused.run(in: queue, on: thread)
     case .cancelledClosure:
       let closure = queue.scheduler.pending.removeCancelledClosure()
-      queue.scheduler.shareSlotsSteadily()
       queue.schedulerLock.unlock()
       withExtendedLifetime(closure) {}
     case .closure, nil:
@@ -63,12 +64,13 @@ extension OperationQueue {
       schedulerLock.unlock()
       return false
     }
+    // Slots that came free earlier are not theirs to compete for.
+    if !released.isEmpty { scheduler.shareSlots() }
     released.forEach(in: self) { scheduler.record($1, for: $0) }
     scheduler.remove(leaver)
     if hasCompletion { scheduler.addCompletion(of: leaver, at: .default) }
     // A dependent or the completion block may need a worker of another quality.
     if released.isEmpty && !hasCompletion || scheduler.isSteady {
-      scheduler.shareSlotsSteadily()
       schedulerLock.unlock()
     } else {
       concludeAndUnlock()
@@ -108,13 +110,6 @@ extension Scheduler {
   @inline(__always)
   var canRemoveSteadily: Bool { operationCount > roomRequest.backlog && isSteady }
 
-  /// A slot that is due to a closure stays free, until a worker takes that closure or a general
-  /// event wraps it.
-  @inline(__always)
-  mutating func shareSlotsSteadily() {
-    if limit != nil && readyCount > 0 { shareSlots() }
-  }
-
   /// Picks the work, and counts it as handed out.
   @inline(__always)
   fileprivate mutating func steadyWork(for worker: WorkerState, onlyIfAlone: Bool) -> SteadyWork? {
@@ -132,13 +127,11 @@ extension Scheduler {
   private var nextSteadyWork: SteadyWork? {
     if let finished = partitions[.default].completions.first { return .completion(finished) }
     if let next = partitions[.default].scheduled.first { return .operation(next) }
-    if isSuspended { return nil }
+    guard !isSuspended, cancelAllCount == 0, slotsInUse < limit ?? .max else { return nil }
     guard isClosureNextInLine else {
-      return limit == nil ? partitions[.default].ready.first.map { .operation($0) } : nil
+      return partitions[.default].ready.first.map { .operation($0) }
     }
-    guard cancelAllCount == 0, slotsInUse < limit ?? .max, !pending.lazy.isFirstBarrier else {
-      return nil
-    }
+    if pending.lazy.isFirstBarrier { return nil }
     guard pending.lazy.isFirstCancelled else { return .closure }
     return canRemoveSteadily ? .cancelledClosure : nil
   }

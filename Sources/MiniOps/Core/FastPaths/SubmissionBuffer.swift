@@ -131,7 +131,6 @@ extension OperationQueue {
   @inline(never)
   final func admitBuffered(closing: Bool) {
     submissionBuffer.drain(closing: closing, into: self)
-    scheduler.shareSlots()
   }
 
   /// Keeps the liveness rule: the buffer stays open only while a worker is due to empty it.

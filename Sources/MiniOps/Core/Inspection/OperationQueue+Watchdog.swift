@@ -9,7 +9,8 @@ extension OperationQueue {
   private final var progressReading: StallWatchdog.Reading {
     schedulerLock.withLock {
       StallWatchdog.Reading(
-        hasWork: !scheduler.pending.isEmpty || submissionBuffer.isInUse, isRunning: scheduler.slotsInUse > 0,
+        hasWork: !scheduler.pending.isEmpty || submissionBuffer.isInUse,
+        isRunning: scheduler.slotsInUse > 0,
         finishCount: scheduler.pending.removalCount)
     }
   }

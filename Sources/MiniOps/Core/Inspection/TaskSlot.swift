@@ -27,7 +27,8 @@ package final class TaskSlot: @unchecked Sendable {
     /// The list for work that runs in `slot` as well.
     package func adding(_ slot: TaskSlot) -> List {
       var list = self
-      (list.innermost, list.outer) = (slot, held)
+      if innermost != nil { list.outer = held }
+      list.innermost = slot
       return list
     }
 
@@ -75,10 +76,11 @@ package final class TaskSlot: @unchecked Sendable {
 
   /// Makes the calling task the holder. It must keep `operation` alive until ``giveUp()``.
   package func begin(for operation: Operation?) {
-    let state = State(
-      operation: operation.map { UnownedOperation($0) }, owner: Self.currentTask,
-      traceSerial: operation?.traceSerial)
-    lock.withLock { storedState = state }
+    let (task, serial) = (Self.currentTask, operation?.traceSerial)
+    lock.withLock {
+      storedState.operation = operation.map { UnownedOperation($0) }
+      (storedState.owner, storedState.traceSerial) = (task, serial)
+    }
     if priority != nil { ThreadState.withCurrent { $0.notes.beginTask(in: self) } }
   }
 

@@ -23,7 +23,8 @@ extension OperationQueue {
   ) -> Result {
     schedulerLock.lock()
     if submissionBuffer.isInUse && !ignoresBuffer(scheduler) { admitBuffered(closing: false) }
-    scheduler.wrapLeadingClosures()
+    // The fast paths leave this for later.
+    scheduler.shareSlots()
     let result = event(&scheduler)
     concludeAndUnlock()
     return result

@@ -175,17 +175,26 @@ struct Scheduler: ~Copyable {
   /// Ends an event. Slots are given out only now, so all that the event made ready competes for them.
   @inline(__always)
   mutating func conclude(_ wakeUps: inout WakeUps) {
-    if limit != nil { shareSlots() }
-    wrapLeadingClosures()
+    shareSlots()
     requestWorkers(&wakeUps)
     if pending.isOversized && !hasWorkers { trim() }
   }
 
   /// Under an explicit limit slots are given out ahead of workers. With no limit the backlog stays
   /// ready until a worker comes, so that priority and suspension still apply to it.
-  @inline(never)
+  @inline(__always)
   mutating func shareSlots() {
-    guard let limit, !isSuspended else { return }
+    shareSlotsAmongReady()
+    wrapLeadingClosures()
+  }
+
+  @inline(__always)
+  mutating func shareSlotsAmongReady() {
+    if let limit, !isSuspended, readyCount > 0 { shareSlots(upTo: limit) }
+  }
+
+  @inline(never)
+  private mutating func shareSlots(upTo limit: Int) {
     while readyCount > 0, slotsInUse - parked.count < limit, let next = partitions.firstReady,
       !hasClosure(aheadOf: next)
     {

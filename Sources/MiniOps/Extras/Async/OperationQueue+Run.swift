@@ -42,9 +42,12 @@ extension OperationQueue {
     // This also takes a turn that never came out of the queue, however full or suspended that is.
     defer { InlineStart.finish(turn) }
 
-    if !turn.isExecuting { await turn.signal.wait(for: .operation(turn)) }
     do {
-      if Task.isCancelled || turn.isCancelled { throw CancellationError() }
+      if !turn.isExecuting {
+        await turn.makeSignal().wait(for: .operation(turn))
+        try Task.checkCancellation()
+      }
+      if turn.isCancelled { throw CancellationError() }
       let slot = turn.taskSlot
       slot.begin(for: turn)
       defer { slot.giveUp() }
@@ -58,13 +61,14 @@ extension OperationQueue {
 
 /// The place in a queue of one call of `run`.
 ///
-/// Sendable because it adds only constants.
+/// Sendable because `lock` guards `signal`.
 private final class Turn: Operation, TaskBacked, CustomTypeName, @unchecked Sendable {
   static var typeName: String { "queue.run" }
 
-  /// Raised when the turn comes or is cancelled.
-  let signal = Signal()
   let taskSlot: TaskSlot
+  /// Nil unless the caller has had to wait.
+  private var signal: Signal?
+  private let lock = Lock()
 
   @inline(never)
   init(joining queue: OperationQueue, name: String?, priority: QueuePriority) {
@@ -80,12 +84,23 @@ private final class Turn: Operation, TaskBacked, CustomTypeName, @unchecked Send
   override var isAsynchronous: Bool { true }
 
   override func start() {
-    if enterMainPhase() { signal.raise() }
+    if enterMainPhase() { raiseSignal() }
   }
 
   override func cancel() {
     super.cancel()
     // A worker may have found it cancelled and finished it already, so this is unconditional.
-    signal.raise()
+    raiseSignal()
   }
+
+  /// Returns a signal that is raised when the turn comes or is cancelled.
+  @inline(never)
+  func makeSignal() -> Signal {
+    let signal = Signal()
+    lock.withLock { self.signal = signal }
+    if isExecuting || isCancelled { signal.raise() }
+    return signal
+  }
+
+  private func raiseSignal() { lock.withLock { signal }?.raise() }
 }

@@ -96,7 +96,9 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
   public override func start() {
     guard enterMainPhase() else { return }
     if !skipIfAnInputFailed() {
-      if isBlocking { runOnThisThread() } else if launchTask() { return }
+      var isLaunched = false
+      if isBlocking { runOnThisThread() } else { withOwnQueue { isLaunched = launchTask(in: $0) } }
+      if isLaunched { return }
     }
     leaveMainPhase()
   }
@@ -153,8 +155,7 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
   }
 
   /// Returns false if a cancellation came first.
-  private func launchTask() -> Bool {
-    let queue = currentQueue
+  private func launchTask(in queue: OperationQueue?) -> Bool {
     let priority = TaskPriority(effectiveQualityOfService(in: queue))
     let slot = TaskSlot(in: queue, forNewTaskAt: priority)
     report(.created)
