@@ -21,12 +21,12 @@ struct AllocationTests {
     return Double(count * 100 / Self.size) / 100
   }
 
-  private func allocations(making make: () -> Operation) -> Double {
+  private func allocationsPerOperation(making make: () -> Operation) -> Double {
     allocations { queue in for _ in 0..<Self.size { queue.addOperation(make()) } }
   }
 
   /// Each operation depends on the `edges` before it.
-  private func allocations(edges: Int, making make: () -> Operation) -> Double {
+  private func allocationsPerNode(edges: Int, making make: () -> Operation) -> Double {
     allocations { queue in
       let operations = (0..<Self.size).map { _ in make() }
       for index in edges..<Self.size {
@@ -45,12 +45,12 @@ struct AllocationTests {
   }
 
   @Test func anOperationIsOneAllocation() {
-    #expect(allocations(making: { BlockOperation {} }) == 1)
-    #expect(allocations(making: { Subclass() }) == 1)
+    #expect(allocationsPerOperation(making: { BlockOperation {} }) == 1)
+    #expect(allocationsPerOperation(making: { Subclass() }) == 1)
   }
 
   @Test func aNameAndACompletionBlockShareOneMore() {
-    let count = allocations(making: {
+    let count = allocationsPerOperation(making: {
       let operation = BlockOperation {}
       operation.name = "short"
       operation.completionBlock = {}
@@ -60,13 +60,13 @@ struct AllocationTests {
   }
 
   @Test func edgesAreCutFromBlocks() {
-    #expect(allocations(edges: 1) { BlockOperation {} } == 1.11)
-    #expect(allocations(edges: 2) { BlockOperation {} } == 1.16)
+    #expect(allocationsPerNode(edges: 1) { BlockOperation {} } == 1.11)
+    #expect(allocationsPerNode(edges: 2) { BlockOperation {} } == 1.16)
   }
 
   /// Its `isReady` is asked in no queue too, which takes a weak reference.
   @Test func aSubclassWithDependenciesNeedsOneMore() {
-    #expect(allocations(edges: 1) { Subclass() } == 2.11)
+    #expect(allocationsPerNode(edges: 1) { Subclass() } == 2.11)
   }
 
   /// Sendable because it adds nothing mutable.

@@ -6,13 +6,9 @@
 // takes them in that order. Priorities break it up. The worker then asks early for the memory of
 // those that are next in line.
 extension IndexedDeque {
-  /// A line this short is likely to be in the cache still.
-  @inline(__always)
-  private static var cachedCount: Int { 500 }
-
   @inline(__always)
   func prefetchUpcoming() {
-    guard FastPaths.areEnabled && count > Self.cachedCount else { return }
+    guard FastPaths.areEnabled && count > 6 else { return }
     if let address = element(behindFirstBy: 6)?.address {
       for offset in stride(from: 0, through: 96, by: 48) { prefetch(address + offset) }
     }

@@ -57,16 +57,18 @@ package final class TaskSlot: @unchecked Sendable {
   @TaskLocal package static var current = List()
 
   /// The priority of a task that was created for this slot, and so needs a thread to begin.
-  let priority: TaskPriority?
+  var priority: TaskPriority? { rawPriority.map(TaskPriority.init) }
+  /// A `TaskPriority` has no size known here, so each use of one is several calls.
+  private let rawPriority: UInt8?
   /// Meaningful only while `isHeld`, when the queue is known to be alive.
   private let queue: ObjectIdentifier?
   private let isHeld = Atomic(true)
   private let lock = Lock()
   @exclusivity(unchecked) private var storedState = State()
 
-  package init(in queue: OperationQueue?, forNewTaskAt priority: TaskPriority? = nil) {
+  package init(in queue: OperationQueue?, forNewTaskAtRawPriority rawPriority: UInt8? = nil) {
     self.queue = queue.map { ObjectIdentifier($0) }
-    self.priority = priority
+    self.rawPriority = rawPriority
   }
 
   var state: State { lock.withLock { storedState } }
@@ -81,7 +83,7 @@ package final class TaskSlot: @unchecked Sendable {
       storedState.operation = operation.map { UnownedOperation($0) }
       (storedState.owner, storedState.traceSerial) = (task, serial)
     }
-    if priority != nil { ThreadState.withCurrent { $0.notes.beginTask(in: self) } }
+    if rawPriority != nil { ThreadState.withCurrent { $0.notes.beginTask(in: self) } }
   }
 
   package func giveUp() {

@@ -58,8 +58,10 @@ struct ReadyQueue: ~Copyable {
   mutating func remove(_ operation: UnownedOperation) {
     if latecomers.contains(operation) { return latecomers.remove(operation) }
     let level = operation.record.rank.level
+    if hasHadPriorities && levels[level].line.first == operation {
+      levels[level].line.prefetchUpcoming()
+    }
     levels[level].line.remove(operation)
-    if hasHadPriorities { levels[level].line.prefetchUpcoming() }
     if levels[level].line.isEmpty { occupiedLevels &= ~(1 &<< level) }
   }
 

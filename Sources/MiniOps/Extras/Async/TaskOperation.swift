@@ -157,7 +157,7 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
   /// Returns false if a cancellation came first.
   private func launchTask(in queue: OperationQueue?) -> Bool {
     let priority = TaskPriority(effectiveQualityOfService(in: queue))
-    let slot = TaskSlot(in: queue, forNewTaskAt: priority)
+    let slot = TaskSlot(in: queue, forNewTaskAtRawPriority: priority.rawValue)
     report(.created)
     return launchLock.withLock {
       let isLaunching = lock.withLock {
