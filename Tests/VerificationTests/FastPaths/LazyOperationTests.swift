@@ -16,7 +16,7 @@ import Testing
       guard lazy.log == eager.log else {
         let same = zip(lazy.log, eager.log).prefix(while: ==).count
         let (found, expected) = (lazy.log.prefix(same + 1), eager.log.prefix(same + 1))
-        Issue.record("Seed \(seed) gave \(found.suffix(40)), and not \(expected.suffix(1)).")
+        Issue.record("Seed \(seed) gave \(found.suffix(40)), and not \(expected.suffix(4)).")
         return
       }
       Heartbeat.current.beat()
@@ -109,7 +109,7 @@ private final class RandomProgram: @unchecked Sendable {
     guard addedCount < 300 else { return }
     let action = random.below(80)
     let state = "limit \(queue.maxConcurrentOperationCount), \(addedCount) added"
-    if action < 25 { log.append("action \(action) at \(state)") }
+    log.append("action \(action) at \(state)")
     switch action {
     case 0..<6: for _ in 0..<random.below(8) { addClosure() }
     case 6, 7:

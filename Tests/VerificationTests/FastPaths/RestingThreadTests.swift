@@ -64,6 +64,17 @@ import Testing
     #expect(pool.grant() == 2)
   }
 
+  @Test func aNapperJoinsInWhenRequestsPileUpBehindRealWork() {
+    var pool = Pool.withNapper()
+    for _ in 0..<8 { #expect(pool.request() == nil) }
+    for _ in 0..<10 {
+      _ = pool.end(1, after: 10)
+      #expect(pool.request() == 1)
+    }
+    #expect(pool.policy.endNap(of: 2, at: pool.now) == .sleep)
+    #expect(pool.grant() == 2)
+  }
+
   @Test func aNapperIsWokenAtOnceIfTheOtherThreadWaits() {
     var pool = Pool.withNapper()
     #expect(pool.request() == nil)

@@ -50,7 +50,7 @@ package enum InlineStart {
 }
 
 extension Scheduler {
-  /// The ready operation that a free slot is due to, if there are both.
+  /// The operation that would get a slot now, or nil if no slot is free.
   fileprivate var nextForFreeSlot: UnownedOperation? {
     let isOpen = !isSuspended && !isBarrierRunning && slotsInUse < limit ?? .max
     return isOpen && !isClosureNextInLine ? partitions.firstReady : nil

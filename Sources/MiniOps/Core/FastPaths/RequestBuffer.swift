@@ -5,8 +5,8 @@ import Synchronization
 /// It does for the pool what the submission buffer does for a queue. The policy's memory then stays
 /// with the core that works, and a thread that adds touches only this.
 ///
-/// It is open for a quality of service only while that has a napper, so a request waits one nap at
-/// most. Every event of the pool empties it first.
+/// It is open for a quality of service only while that has a napper, so a request stays here for one
+/// nap at most. Every event of the pool empties it first.
 ///
 /// Sendable because `lock` guards what is incoming. That lock is taken after the pool's, which guards
 /// the rest. Changing `openQualities` takes both.

@@ -33,8 +33,8 @@ struct RestingThreads {
 private struct TurnPace {
   /// At this pace, a thread that went to sleep would be woken at once.
   static var brisk: Nanoseconds { .microseconds(20) }
-  /// A request that has waited this long shows that the others are not keeping up.
-  static var patience: Nanoseconds { .milliseconds(1) }
+  /// Turns this short are nearly all overhead, and gain nothing from a second thread.
+  static var crowded: Nanoseconds { .microseconds(5) }
 
   let time: Nanoseconds
   let turnCount: Int
@@ -106,8 +106,9 @@ extension PoolPolicy.Tier {
   }
 
   private func areOthersKeepingUp(since pace: TurnPace, at now: Nanoseconds) -> Bool {
-    now - pace.time < Nanoseconds(resting.turnCount - pace.turnCount) * TurnPace.brisk
-      && (requests.isEmpty || now - requests[0].time < TurnPace.patience)
+    let hasBacklog = !requests.isEmpty && now - requests[0].time > TurnPace.brisk
+    let longestTurn = hasBacklog ? TurnPace.crowded : TurnPace.brisk
+    return now - pace.time < Nanoseconds(resting.turnCount - pace.turnCount) * longestTurn
   }
 
   private mutating func nap(_ thread: PoolThreadID, for length: Nanoseconds, at now: Nanoseconds)

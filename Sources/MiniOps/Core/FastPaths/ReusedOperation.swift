@@ -48,6 +48,8 @@ extension Scheduler {
     guard reused.listingCount == pending.listingCount, canRemoveSteadily,
       operation.lend({ !$0.lifecycle.current.hasColdStorage })
     else { return false }
+    // Slots that came free earlier are not for the barrier to compete for.
+    if barrierCount > 0 { shareSlots() }
     delistAsRunning(operation)
     return true
   }

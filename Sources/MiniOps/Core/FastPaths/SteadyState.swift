@@ -64,8 +64,8 @@ extension OperationQueue {
       schedulerLock.unlock()
       return false
     }
-    // Slots that came free earlier are not theirs to compete for.
-    if !released.isEmpty { scheduler.shareSlots() }
+    // Slots that came free earlier are not for a dependent or a barrier to compete for.
+    if !released.isEmpty || scheduler.barrierCount > 0 { scheduler.shareSlots() }
     released.forEach(in: self) { scheduler.record($1, for: $0) }
     scheduler.remove(leaver)
     if hasCompletion { scheduler.addCompletion(of: leaver, at: .default) }

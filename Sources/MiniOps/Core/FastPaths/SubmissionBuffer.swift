@@ -111,6 +111,8 @@ extension OperationQueue {
       return false
     }
     let (state, executor) = (scheduler.makeWorker(as: .requested), executor)
+    // This comes first, or a waiter could see the queue empty after its own add had been buffered.
+    // Until the buffer is emptied, it is the worker that keeps the queue alive.
     publish(.unknown)
     submissionBuffer.open(with: closure)
     schedulerLock.unlock()
@@ -118,8 +120,8 @@ extension OperationQueue {
     return true
   }
 
-  /// Adding to a queue that is at work may be the start of a stream. An empty one must not open
-  /// it, as a waiter could still see that emptiness after its own add had gone into the buffer.
+  /// Adding to a queue that is at work may be the start of a stream. An empty one is still
+  /// published as such, so it must not open the buffer here.
   @inline(__always)
   private final func openBufferIfBusy(_ scheduler: borrowing Scheduler) {
     if !submissionBuffer.isInUse && !scheduler.pending.isEmpty && scheduler.canDeferAdmission {

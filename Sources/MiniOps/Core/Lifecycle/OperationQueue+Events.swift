@@ -23,7 +23,7 @@ extension OperationQueue {
   ) -> Result {
     schedulerLock.lock()
     if submissionBuffer.isInUse && !ignoresBuffer(scheduler) { admitBuffered(closing: false) }
-    // The fast paths leave this for later.
+    // Slots that a fast path has freed go to what was ready before this event.
     scheduler.shareSlots()
     let result = event(&scheduler)
     concludeAndUnlock()

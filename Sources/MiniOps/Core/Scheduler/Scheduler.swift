@@ -172,7 +172,7 @@ struct Scheduler: ~Copyable {
     if pending.count > accountedFor { reconsider(pending.listed()) }
   }
 
-  /// Ends an event. Slots are given out only now, so all that the event made ready competes for them.
+  /// Ends an event. Its slots are given out only now, so all that it made ready competes for them.
   @inline(__always)
   mutating func conclude(_ wakeUps: inout WakeUps) {
     shareSlots()

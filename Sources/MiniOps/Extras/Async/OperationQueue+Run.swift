@@ -42,12 +42,9 @@ extension OperationQueue {
     // This also takes a turn that never came out of the queue, however full or suspended that is.
     defer { InlineStart.finish(turn) }
 
+    if !turn.isExecuting { await turn.makeSignal().wait(for: .operation(turn)) }
     do {
-      if !turn.isExecuting {
-        await turn.makeSignal().wait(for: .operation(turn))
-        try Task.checkCancellation()
-      }
-      if turn.isCancelled { throw CancellationError() }
+      if Task.isCancelled || turn.isCancelled { throw CancellationError() }
       let slot = turn.taskSlot
       slot.begin(for: turn)
       defer { slot.giveUp() }

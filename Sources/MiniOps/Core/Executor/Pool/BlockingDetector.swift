@@ -25,7 +25,7 @@ struct BlockingDetector {
     let verdict: Bool? =
       if used * 2 > elapsed {
         false
-      } else if wasBlocked && used < .microseconds(100) {
+      } else if wasBlocked && used < min(.microseconds(100), elapsed / 5) {
         true
       } else {
         isAsleep() ?? Self.guess(elapsed, used: used, usedByAll: now.process - previous.process)

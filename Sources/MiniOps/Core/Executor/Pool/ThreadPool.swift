@@ -129,7 +129,7 @@
       return worker.result
     }
 
-    /// The event at the end takes a buffered request, or keeps the buffer from counting on this thread.
+    /// The event at the end takes a buffered request. One that it misses is left to the napper.
     private func spin(as thread: PoolThread) {
       _ = Spinning.briefly {
         thread.wasSignalled.load(ordering: .relaxed) || requestBuffer.hasRequest(at: thread.qos)
