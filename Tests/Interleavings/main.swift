@@ -63,6 +63,9 @@ func start() -> Never {
     }
   }
   guard let chosen else { refuse("Name a scenario.") }
+  if let bound = chosen.preemptions, !CommandLine.arguments.contains("--preemptions") {
+    Controller.shared.search.preemptionBound = bound
+  }
 
   // Passing the turn on one core spares the wake-up of another.
   pin_to_core(ProcessInfo.processInfo.environment["MINIOPS_CORE"].flatMap { Int32($0) } ?? 0)

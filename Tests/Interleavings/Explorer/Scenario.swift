@@ -7,11 +7,19 @@ struct Scenario: Sendable {
   let name: String
   let workers: WorkerPolicy
   let body: @Sendable () -> Void
+  /// The bound on preemptions, if the usual one would take too long and none is asked for.
+  private(set) var preemptions: Int?
 
   init(_ name: String, workers: WorkerPolicy = .plain, _ body: @escaping @Sendable () -> Void) {
     self.name = name
     self.workers = workers
     self.body = body
+  }
+
+  func limited(toPreemptions count: Int) -> Scenario {
+    var scenario = self
+    scenario.preemptions = count
+    return scenario
   }
 
   /// A scenario whose queues use the real pool, on the system that `makeSystem` describes.

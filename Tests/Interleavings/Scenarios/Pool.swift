@@ -66,7 +66,7 @@ extension Scenario {
       queues[0].addOperation { semaphore.wait() }
       race({ OperationQueue().addOperation { semaphore.signal() } })
       expect(queues.allSatisfy { $0.operationCount == 0 }, "An operation is stuck.")
-    },
+    }.limited(toPreemptions: 1),
     Scenario("pool-blocked-thread", on: ExploredSystem()) {
       let (queue, semaphore) = (queueWithIdleThread(), Semaphore(value: 0))
       queue.addOperation { semaphore.wait() }

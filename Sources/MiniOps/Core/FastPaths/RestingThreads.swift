@@ -47,16 +47,6 @@ extension PoolPolicy {
       && !tiers[index].resting.isAnyAwake(at: now)
   }
 
-  /// A bit for each quality of service in which a thread is at work or spinning, and one naps.
-  func attendedQualities(at now: Nanoseconds) -> UInt8 {
-    tiers.indices.reduce(0) { bits, index in
-      let isAttended =
-        tiers[index].resting.napper != nil
-        && (tiers[index].computing > 0 || now < tiers[index].resting.awake?.until ?? .min)
-      return isAttended ? bits | 1 &<< index : bits
-    }
-  }
-
   /// Does what ``endTurn(of:with:at:)`` does, and says how the thread is to wait for its next job.
   mutating func endTurnAndRest(of id: PoolThreadID, with result: TurnResult, at now: Nanoseconds)
     -> Rest

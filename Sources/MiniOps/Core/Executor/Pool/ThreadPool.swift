@@ -20,7 +20,6 @@
     let monitorWakeUp = DispatchSemaphore(value: 0)
 
     private let gap = CacheLineGap()
-    private let requestBuffer = RequestBuffer()
     /// A copy of the policy's `qualitiesWithRequests`, to be read without the lock.
     private let contendedQualities = Atomic<UInt8>(0)
 
@@ -32,7 +31,6 @@
     var isShared: Bool { true }
 
     func send(_ worker: Worker) {
-      if requestBuffer.append(worker) { return }
       update { now in submit(worker, at: now) }
     }
 
@@ -55,12 +53,9 @@
     func update<Result>(_ event: (_ now: Nanoseconds) -> Result) -> Result {
       lock.lock()
       let now = Nanoseconds.now
-      requestBuffer.drain { submit($0, at: now) }
       let result = event(now)
       var sleepers = Sleepers()
-      repeat {
-        while let grant = policy.nextGrant(at: now) { assign(grant, waking: &sleepers) }
-      } while requestBuffer.open(for: policy.attendedQualities(at: now)) { submit($0, at: now) }
+      while let grant = policy.nextGrant(at: now) { assign(grant, waking: &sleepers) }
       let contended = policy.qualitiesWithRequests
       // Every worker reads it at every step, so it is written only when it changes.
       if contendedQualities.load(ordering: .relaxed) != contended {
@@ -119,28 +114,17 @@
     @inline(never)
     private func runJob(of thread: PoolThread, on state: ThreadState) -> TurnResult? {
       guard var worker = lock.withLock({ thread.job.take() }) else { return nil }
-      let qos = worker.state.qos
+      let bit = worker.state.qos.bit
       state.notes.serve(worker.queue)
-      worker.takeTurn(on: state) {
-        contendedQualities.load(ordering: .relaxed) & qos.bit != 0
-          || requestBuffer.hasRequest(at: qos)
-      }
+      worker.takeTurn(on: state) { contendedQualities.load(ordering: .relaxed) & bit != 0 }
       withExtendedLifetime(worker) { state.notes.serve(nil) }
       return worker.result
-    }
-
-    /// The event at the end takes a buffered request. One that it misses is left to the napper.
-    private func spin(as thread: PoolThread) {
-      _ = Spinning.briefly {
-        thread.wasSignalled.load(ordering: .relaxed) || requestBuffer.hasRequest(at: thread.qos)
-      }
-      if !thread.wasSignalled.load(ordering: .relaxed) { update { _ in } }
     }
 
     /// Returns false if the thread has been idle for long enough to exit.
     private func waitForJob(as thread: PoolThread, after firstRest: Rest) -> Bool {
       var rest = firstRest
-      if rest == .spin { spin(as: thread) }
+      if rest == .spin { _ = Spinning.briefly { thread.wasSignalled.load(ordering: .relaxed) } }
       while case .nap(let length) = rest {
         if thread.wakeUp.wait(until: .now + length) { return true }
         rest = update { now in policy.endNap(of: thread.id, at: now) }
