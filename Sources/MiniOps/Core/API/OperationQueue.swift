@@ -9,11 +9,14 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   // Sendable because `schedulerLock` guards every variable, and the scheduling records of the
   // operations.
 
-  // What an adding thread reads, kept apart from what workers write.
+  // What an adding thread reads, kept apart from the reference count and from what workers write.
+  private final let firstGap = CacheLineGap()
   final let progressSwitch = SharedFlag()
   /// Copies of two of the scheduler's settings, to be read without the lock.
   final let qosCopy = Atomic<UInt8>(QoS.default.rawValue)
   final let limitCopy = Atomic<Int>(-1)
+  /// The real atomic, since a hint that is checked under the lock is nothing to explore.
+  final let suspendedHint = Synchronization.Atomic<Bool>(false)
   /// Kept here so that adding an operation need not check that a global has been initialized.
   final let tracing = Tracing.shared
   /// Tells queues apart for the life of the process. An address would not, as those are reused.
@@ -22,11 +25,11 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   /// The state of key-value observing. It has no size on Linux.
   final let observing = QueueObservingState()
 
-  private final let gap = CacheLineGap()
+  private final let secondGap = CacheLineGap()
   /// What a waiter spins on.
   final let occupancy = Atomic<Occupancy>(.empty)
 
-  private final let secondGap = CacheLineGap()
+  private final let thirdGap = CacheLineGap()
   @exclusivity(unchecked) final var publishedOccupancy = Occupancy.empty
   /// Cuts short a worker's spinning.
   final let wakeFlag = Atomic<Bool>(false)

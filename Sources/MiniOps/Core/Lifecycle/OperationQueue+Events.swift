@@ -63,7 +63,9 @@ extension OperationQueue {
   @inline(__always)
   final func submit(_ operation: Operation) {
     let submission = operation.makeSubmission(to: self)
-    if !addThroughBuffer(submission) { update { $0.admit(submission) } }
+    // Two fast paths, with the same result as the rest.
+    if admitIfSuspended(submission) || addThroughBuffer(submission) { return }
+    update { $0.admit(submission) }
   }
 
   final func submitBarrier(_ block: @escaping @Sendable () -> Void) {
@@ -102,11 +104,9 @@ extension OperationQueue {
   }
 
   final func reprioritize(_ operation: Operation) {
-    // Read under the lock, so that of two racing setters the queue follows the one that stuck.
-    update {
-      $0.reprioritize(
-        UnownedOperation(operation), to: operation.storedPreferences.priority ?? .normal)
-    }
+    // A fast path, with the same result as the rest.
+    if reprioritizeIfSuspended(operation) { return }
+    update { $0.reprioritize(UnownedOperation(operation)) }
   }
 
   // MARK: Leaving

@@ -35,7 +35,13 @@ extension OperationQueue {
 
   final var isSchedulerSuspended: Bool {
     get { schedulerLock.withLock { scheduler.isSuspended } }
-    set { if !isMainQueue { update { $0.isSuspended = newValue } } }
+    set {
+      guard !isMainQueue else { return }
+      update { scheduler in
+        scheduler.isSuspended = newValue
+        suspendedHint.store(newValue, ordering: .relaxed)
+      }
+    }
   }
 
   /// The explicit limit, or nil for the default.

@@ -86,8 +86,9 @@ struct Scheduler: ~Copyable {
     reconsider(operation)
   }
 
-  mutating func reprioritize(_ operation: UnownedOperation, to priority: Operation.QueuePriority) {
-    let level = Rank.level(of: priority)
+  /// The priority is read under the lock, so that of two racing setters the one that stuck counts.
+  mutating func reprioritize(_ operation: UnownedOperation) {
+    let level = Rank.level(of: operation.lend { $0.storedPreferences.priority } ?? .normal)
     guard level != operation.record.rank.level else { return }
     wrapAllClosures()
     rerank(operation, as: nextRank(at: level))
