@@ -8,7 +8,7 @@ import Testing
 /// are exact. A debug build allocates for closures and generics too, so it is left out.
 @Suite(.blocking, .enabled(if: Settings.isFullSize && allocations_on_this_thread() >= 0))
 struct AllocationTests {
-  private static let size = 20_000
+  private static let size = 100_000
 
   /// For each operation, to two places. That leaves out the queue and the doubling of its buffers.
   private func allocations(_ add: (OperationQueue) -> Void) -> Double {
