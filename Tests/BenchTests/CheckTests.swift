@@ -31,6 +31,22 @@ struct CheckTests {
     }
   }
 
+  @Test func aWarmUpBeginsAtATenthOfTheSizeAndIsChecked() throws {
+    let sizes = Locked<[Int]>([])
+    let trial = Trial { ledger in
+      sizes.update { $0.append(ledger.indices.count) }
+      for index in ledger.indices { ledger.body(index)() }
+    }
+    var sampler = Sampler(.closures, size: 50)
+    sampler.shortestNanoseconds = 0
+    _ = try sampler.warmUp(trial)
+    // Whether a whole run follows depends on how long the small one took.
+    #expect(sizes.value == [5] || sizes.value == [5, 50])
+    #expect(throws: FailedCheck("runs of body 0: 0, expected 1")) {
+      try sampler.warmUp(Trial { (_: Ledger) in })
+    }
+  }
+
   @Test func everyBodyMustRunOnce() {
     #expect(complaint(.closures, size: 3, order: [2, 0, 1]) == nil)
     #expect(complaint(.closures, size: 3, order: [0, 2]) == "runs of body 1: 0, expected 1")
