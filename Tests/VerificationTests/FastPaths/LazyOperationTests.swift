@@ -68,6 +68,7 @@ private final class RandomProgram: @unchecked Sendable {
   private var random: SeededRandom
   private var addedCount = 0
   private var depth = 0
+  private var isOver = false
   /// Operations that the program has seen in the queue's list.
   private var seen: [Operation] = []
 
@@ -87,8 +88,10 @@ private final class RandomProgram: @unchecked Sendable {
       steadyCount += driver.work(steadily: isSteady, between: disturb)
       queue.isSuspended = false
     }
+    isOver = true
     driver.work(steadily: isSteady)
-    log.append("left \(queue.operationCount), \(seen.map(describe))")
+    #expect(queue.operationCount == 0 && seen.allSatisfy(\.isFinished))
+    log.append("saw \(seen.map(describe))")
     return steadyCount
   }
 
@@ -106,7 +109,7 @@ private final class RandomProgram: @unchecked Sendable {
   }
 
   private func disturb() {
-    guard addedCount < 300 else { return }
+    guard addedCount < 300 && !isOver else { return }
     let action = random.below(80)
     let state = "limit \(queue.maxConcurrentOperationCount), \(addedCount) added"
     log.append("action \(action) at \(state)")
