@@ -4,7 +4,13 @@
 /// The napper still counts as looking. If the other blocks, the pace drops and it goes back to work.
 struct PaceMeter {
   static var shortestNap: Nanoseconds { .microseconds(100) }
-  static var longestNap: Nanoseconds { .microseconds(800) }
+  /// At this pace, a thread that went to sleep would be called back at once, which costs a wake-up.
+  static var briskPace: Nanoseconds { .microseconds(20) }
+
+  /// Each waking takes a core from the worker or the adder, so the naps get longer.
+  static func napLength(after previous: Nanoseconds) -> Nanoseconds {
+    min(previous * 2, .microseconds(800))
+  }
 
   /// When the worker last measured the queue's pace, at first when it was requested.
   private var measuredAt = Nanoseconds.now
@@ -16,18 +22,15 @@ struct PaceMeter {
     return FastPaths.areEnabled ? .workIfUseful(elapsed: now - measuredAt) : .work
   }
 
-  /// Each waking takes a core from the worker or the adder, so the naps get longer.
   mutating func nap() {
     Pause.nap(for: napLength)
-    napLength = min(napLength * 2, Self.longestNap)
+    napLength = Self.napLength(after: napLength)
   }
 }
 
 extension Scheduler {
   /// Operations that start closer together than this gain nothing from a second worker.
   private static var crowdedPace: Nanoseconds { 1_200 }
-  /// At this pace, a worker that left would be called back at once, and that costs a wake-up.
-  private static var briskPace: Nanoseconds { .microseconds(20) }
 
   /// Returns nil if the worker is needed.
   mutating func backOffIfSpare(_ worker: inout WorkerState, hasWork: Bool, elapsed: Nanoseconds)
@@ -39,8 +42,8 @@ extension Scheduler {
     let isCovered =
       others.busy > 0 || others.spinning > 0
       || worker.role == .backingOff && (others.requested > 0 || !hasWork)
-    guard isCovered, elapsed < Nanoseconds(starts) * (hasWork ? Self.crowdedPace : Self.briskPace)
-    else { return nil }
+    let longestGap = hasWork ? Self.crowdedPace : PaceMeter.briskPace
+    guard isCovered, elapsed < Nanoseconds(starts) * longestGap else { return nil }
     guard others.backingOff == 0 else { return .leave }
     give(&worker, .backingOff)
     return .backOff

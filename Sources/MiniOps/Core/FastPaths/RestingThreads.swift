@@ -31,8 +31,6 @@ struct RestingThreads {
 
 /// The point from which a thread measures how quickly the others end their turns.
 private struct TurnPace {
-  /// At this pace, a thread that went to sleep would be woken at once.
-  static var brisk: Nanoseconds { .microseconds(20) }
   /// Turns this short are nearly all overhead, and gain nothing from a second thread.
   static var crowded: Nanoseconds { .microseconds(5) }
 
@@ -92,12 +90,12 @@ extension PoolPolicy.Tier {
   fileprivate mutating func endNap(at now: Nanoseconds) -> Rest {
     guard let (thread, length, pace) = resting.napper.take() else { return .sleep }
     guard areOthersKeepingUp(since: pace, at: now) else { return .sleep }
-    return nap(thread, for: min(length * 2, PaceMeter.longestNap), at: now)
+    return nap(thread, for: PaceMeter.napLength(after: length), at: now)
   }
 
   private func areOthersKeepingUp(since pace: TurnPace, at now: Nanoseconds) -> Bool {
-    let hasBacklog = !requests.isEmpty && now - requests[0].time > TurnPace.brisk
-    let longestTurn = hasBacklog ? TurnPace.crowded : TurnPace.brisk
+    let hasBacklog = !requests.isEmpty && now - requests[0].time > PaceMeter.briskPace
+    let longestTurn = hasBacklog ? TurnPace.crowded : PaceMeter.briskPace
     return now - pace.time < Nanoseconds(resting.turnCount - pace.turnCount) * longestTurn
   }
 

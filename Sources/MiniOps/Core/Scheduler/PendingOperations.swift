@@ -1,7 +1,7 @@
 /// A queue's *pending* operations: all that have not finished, barriers included, in the order added.
 ///
 /// It is the one owner among the scheduler's lists. It takes over a submission's reference, and
-/// gives it up on removal. That is never the last, because whoever finishes an operation holds it.
+/// hands it back on removal. That is never the last, because whoever finishes an operation holds it.
 struct PendingOperations: ~Copyable {
   private var list = IndexedDeque(.pending)
   /// The newest, while they are closures that have no operation yet.
