@@ -127,7 +127,7 @@ extension Scheduler {
   private var nextSteadyWork: SteadyWork? {
     if let finished = partitions[.default].completions.first { return .completion(finished) }
     if let next = partitions[.default].scheduled.first { return .operation(next) }
-    guard !isSuspended, cancelAllCount == 0, slotsInUse < limit ?? .max else { return nil }
+    guard hasFreeSlot && cancelAllCount == 0 else { return nil }
     guard isClosureNextInLine else {
       return partitions[.default].ready.first.map { .operation($0) }
     }

@@ -6,9 +6,6 @@
 ///
 /// `lock` guards what is incoming, and is taken after the queue's. Changing `isOpen` takes both.
 final class SubmissionBuffer {
-  /// Arrays up to this size are kept while the buffer is closed.
-  private static var retainedCapacity: Int { 1_024 }
-
   // The scheduler's side: its copy of `isOpen`, and the array that it reads from.
   @exclusivity(unchecked) private var wasOpen = false
   @exclusivity(unchecked) private var collected: [Submission] = []
@@ -64,7 +61,7 @@ final class SubmissionBuffer {
     swap(&incomingClosures, &collectedClosures)
     isOpen = !closing && collected.count + collectedClosures.count > 1
     wasOpen = isOpen
-    if !isOpen && incoming.capacity > Self.retainedCapacity { incoming = [] }
+    if !isOpen && incoming.capacity > retainedCapacity { incoming = [] }
     if !isOpen { incomingClosures.trim() }
     lock.unlock()
     if !collectedClosures.isEmpty {
@@ -72,7 +69,7 @@ final class SubmissionBuffer {
     }
     for submission in collected { queue.scheduler.admit(submission) }
     if !wasOpen { collectedClosures.trim() }
-    collected.removeAll(keepingCapacity: wasOpen || collected.capacity <= Self.retainedCapacity)
+    collected.removeAll(keepingCapacity: wasOpen || collected.capacity <= retainedCapacity)
   }
 }
 

@@ -25,7 +25,9 @@ struct RankHeap {
     let hole = Int(operation.record.listPosition)
     let last = items.removeLast()
     if hole < items.count { sift(last, from: hole) }
-    if items.capacity > 1_024 && items.count < items.capacity / 16 { items = items.map { $0 } }
+    if items.capacity > retainedCapacity && items.count < items.capacity / 16 {
+      items = items.map { $0 }
+    }
   }
 
   /// Moves the hole at `start` up or down to where `item` belongs, and fills it.

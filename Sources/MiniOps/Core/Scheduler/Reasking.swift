@@ -19,6 +19,6 @@ extension Scheduler {
   @inline(__always)
   var shouldReask: Bool {
     !vetoed.isEmpty && reasking.mayBeDue && reasking.workerCount == 0 && readyCount == 0
-      && scheduledCount == 0 && !isSuspended && slotsInUse < limit ?? .max
+      && scheduledCount == 0 && hasFreeSlot
   }
 }

@@ -43,6 +43,8 @@ struct Scheduler: ~Copyable {
 
   var operationCount: Int { pending.count &- barrierCount &- pending.lazy.barrierCount }
   var hasOperations: Bool { memberCount > 0 }
+  /// A suspended queue has none to give.
+  var hasFreeSlot: Bool { !isSuspended && slotsInUse < limit ?? .max }
 
   // MARK: Events
 

@@ -7,9 +7,6 @@ struct Closure {
 ///
 /// An `Array` would check that it is unique at each step, and destroy what was taken out one by one.
 struct ClosureBuffer: ~Copyable {
-  /// Buffers up to this size are kept, so that ordinary ebb and flow does not reallocate.
-  private static var retainedCapacity: Int { 1_024 }
-
   /// The most that fit in the 120 bytes which glibc frees without a lock.
   private static var leastCapacity: Int { 7 }
 
@@ -25,7 +22,7 @@ struct ClosureBuffer: ~Copyable {
 
   @inline(__always) var count: Int { tail &- head }
   @inline(__always) var isEmpty: Bool { head == tail }
-  @inline(__always) var isOversized: Bool { slots.count > Self.retainedCapacity && isEmpty }
+  @inline(__always) var isOversized: Bool { slots.count > retainedCapacity && isEmpty }
 
   @inline(__always)
   mutating func append(_ closure: consuming Closure) {

@@ -7,10 +7,6 @@ struct IndexedDeque: ~Copyable {
   /// Which field of a scheduling record holds its position in this line.
   enum Kind { case pending, phase }
 
-  /// Buffers up to this size are kept, so that ordinary ebb and flow does not reallocate.
-  @inline(__always)
-  private static var retainedCapacity: Int { 1_024 }
-
   private(set) var count = 0
   /// Owned, and a power of two long. The slots from `head` up to `tail` are initialised, and the
   /// one at `head` is never a gap. Positions wrap around.
@@ -62,12 +58,12 @@ struct IndexedDeque: ~Copyable {
   }
 
   @inline(__always)
-  var isOversized: Bool { capacity > Self.retainedCapacity && count < capacity &>> 4 }
+  var isOversized: Bool { capacity > retainedCapacity && count < capacity &>> 4 }
 
   /// Gives back most of a buffer that is nearly empty.
   mutating func trim() {
     guard isOversized else { return }
-    rebuild(capacity: max(Self.retainedCapacity, 2 * Self.capacity(above: count)))
+    rebuild(capacity: max(retainedCapacity, 2 * Self.capacity(above: count)))
   }
 
   /// Grows once for a batch, and not by halves.
