@@ -23,11 +23,12 @@ package enum InlineStart {
 
   /// Ends the work of `operation`, and starts the next one here if it is of the same class.
   ///
-  /// It takes the slot in the event that frees it, so the queue sends for no worker.
-  package static func finish(_ operation: Operation) {
-    guard FastPaths.areEnabled && !operation.lifecycle.current.countsForProgress,
-      let queue = operation.currentQueue
-    else { return operation.leaveMainPhase() }
+  /// It takes the slot in the event that frees it, so the queue sends for no worker. `queue` is the
+  /// one that the operation was added to. The operation may have finished already.
+  package static func finish(_ operation: Operation, in queue: OperationQueue) {
+    guard FastPaths.areEnabled && !operation.lifecycle.current.countsForProgress else {
+      return operation.leaveMainPhase()
+    }
     operation.applyObservably { $0.leaveMain() }
     let duty = operation.lifecycle.apply { $0.beginFinish() }
     // Dependents and watchers can lead to user code, which the next should not have to wait for.
@@ -52,8 +53,7 @@ package enum InlineStart {
 extension Scheduler {
   /// The operation that would get a slot now, or nil if no slot is free.
   fileprivate var nextForFreeSlot: UnownedOperation? {
-    let isOpen = !isSuspended && !isBarrierRunning && slotsInUse < limit ?? .max
-    return isOpen && !isClosureNextInLine ? partitions.firstReady : nil
+    hasFreeSlot && !isBarrierRunning && !isClosureNextInLine ? partitions.firstReady : nil
   }
 
   fileprivate mutating func startNext(ifLike operation: Operation) -> Operation? {

@@ -43,7 +43,7 @@ package final class TaskSlot: @unchecked Sendable {
     /// Valid under the lock, since a task keeps its operation alive until it gives up the slot.
     fileprivate var operation: UnownedOperation?
     /// Nil until the task has begun.
-    fileprivate var owner: Int?
+    fileprivate var owner: TaskIdentity?
     fileprivate(set) var traceSerial: Serial?
     /// The task's latest wait.
     fileprivate(set) var wait: DeclaredWait?
@@ -66,8 +66,9 @@ package final class TaskSlot: @unchecked Sendable {
   private let lock = Lock()
   @exclusivity(unchecked) private var storedState = State()
 
-  package init(in queue: OperationQueue?, forNewTaskAtRawPriority rawPriority: UInt8? = nil) {
-    self.queue = queue.map { ObjectIdentifier($0) }
+  /// It takes only the queue's identity, since all cores contend for a queue's reference count.
+  package init(in queue: ObjectIdentifier?, forNewTaskAtRawPriority rawPriority: UInt8? = nil) {
+    self.queue = queue
     self.rawPriority = rawPriority
   }
 
@@ -78,7 +79,7 @@ package final class TaskSlot: @unchecked Sendable {
 
   /// Makes the calling task the holder. It must keep `operation` alive until ``giveUp()``.
   package func begin(for operation: Operation?) {
-    let (task, serial) = (Self.currentTask, operation?.traceSerial)
+    let (task, serial) = (TaskIdentity.current, operation?.traceSerial)
     lock.withLock {
       storedState.operation = operation.map { UnownedOperation($0) }
       (storedState.owner, storedState.traceSerial) = (task, serial)
@@ -94,9 +95,6 @@ package final class TaskSlot: @unchecked Sendable {
   package static func isHeld(in queue: OperationQueue) -> Bool {
     current.held.contains { $0.queue == ObjectIdentifier(queue) }
   }
-
-  /// The hash is the only part of a task's identity that may be kept.
-  private static var currentTask: Int { withUnsafeCurrentTask { $0?.hashValue ?? 0 } }
 }
 
 // A task inherits its parent's slots, but its parent need not wait for it. So only the slots that a
@@ -104,7 +102,7 @@ package final class TaskSlot: @unchecked Sendable {
 extension TaskSlot.List {
   /// The innermost operation whose work the calling task is.
   var operationOfCurrentTask: Operation? {
-    let task = TaskSlot.currentTask
+    let task = TaskIdentity.current
     return held.last { $0.state.owner == task }?.operation
   }
 
@@ -112,7 +110,7 @@ extension TaskSlot.List {
   func attach(_ makeWait: () -> DeclaredWait) -> DeclaredWait? {
     let slots = held
     if slots.isEmpty { return nil }
-    let (wait, task) = (makeWait(), TaskSlot.currentTask)
+    let (wait, task) = (makeWait(), TaskIdentity.current)
     for slot in slots {
       let earlier = slot.lock.withLock {
         let earlier = slot.storedState

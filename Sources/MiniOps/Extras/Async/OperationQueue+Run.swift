@@ -38,9 +38,9 @@ extension OperationQueue {
     _ body: () async throws -> Value
   ) async throws -> Value {
     try Task.checkCancellation()
-    let turn = Turn(joining: self, name: name, priority: priority)
+    let turn = Turn.join(self, name: name, priority: priority)
     // This also takes a turn that never came out of the queue, however full or suspended that is.
-    defer { InlineStart.finish(turn) }
+    defer { InlineStart.finish(turn, in: self) }
 
     if !turn.isExecuting { await turn.makeSignal().wait(for: .operation(turn)) }
     do {
@@ -67,13 +67,19 @@ private final class Turn: Operation, TaskBacked, CustomTypeName, @unchecked Send
   private var signal: Signal?
   private let lock = Lock()
 
-  @inline(never)
-  init(joining queue: OperationQueue, name: String?, priority: QueuePriority) {
-    taskSlot = TaskSlot(in: queue)
+  private init(slot: TaskSlot) {
+    taskSlot = slot
     super.init()
-    if let name { self.name = name }
-    if priority != .normal { queuePriority = priority }
-    InlineStart.add(self, to: queue)
+  }
+
+  /// Not an initializer, which would retain `queue`.
+  @inline(never)
+  static func join(_ queue: OperationQueue, name: String?, priority: QueuePriority) -> Turn {
+    let turn = Turn(slot: TaskSlot(in: ObjectIdentifier(queue)))
+    if let name { turn.name = name }
+    if priority != .normal { turn.queuePriority = priority }
+    InlineStart.add(turn, to: queue)
+    return turn
   }
 
   var slot: TaskSlot? { taskSlot }

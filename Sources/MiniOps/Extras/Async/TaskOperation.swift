@@ -21,7 +21,7 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
   private var task: Task<Void, Never>?
   private var taskSlot: TaskSlot?
   // Not one `Result`, whose metadata would be looked up at each use.
-  private var returned: Value?
+  @exclusivity(unchecked) private var returned: Value?
   private var thrown: (any Error)?
 
   /// Creates an operation that runs `body` when it starts.
@@ -157,7 +157,8 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
   /// Returns false if a cancellation came first.
   private func launchTask(in queue: OperationQueue?) -> Bool {
     let priority = TaskPriority(effectiveQualityOfService(in: queue))
-    let slot = TaskSlot(in: queue, forNewTaskAtRawPriority: priority.rawValue)
+    let slot = TaskSlot(
+      in: queue.map(ObjectIdentifier.init), forNewTaskAtRawPriority: priority.rawValue)
     report(.created)
     return launchLock.withLock {
       let isLaunching = lock.withLock {
@@ -178,8 +179,7 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
     slot.begin(for: self)
     report(.began)
     do {
-      let slots = TaskSlot.List(innermost: slot)
-      try await TaskSlot.$current.withValue(slots, operation: runBody)
+      try await TaskSlot.$current.withValue(TaskSlot.List(innermost: slot)) { try await runBody() }
     } catch {
       thrown = error
       report(.ended(TraceOutcome(thrown: error)))
@@ -189,7 +189,7 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
       phase = .over
       (task, taskSlot) = (nil, nil)
     }
-    InlineStart.finish(self)
+    if let queue = currentQueue { InlineStart.finish(self, in: queue) } else { leaveMainPhase() }
   }
 
   /// A function of its own, so that the closure is released before the operation finishes.
