@@ -15,11 +15,18 @@ final class Signal: @unchecked Sendable {
     }?.resume()
   }
 
-  /// Returns once the signal is raised or the task is cancelled. `target` is what will raise it.
+  /// Returns once the signal is raised, or once the task is cancelled and `onCancel` has run.
+  ///
+  /// A diagnosis is told of `target`, if nothing else can raise the signal.
   @inline(never)
-  func wait(for target: DeclaredWait.Target, isolation: isolated (any Actor)? = #isolation) async {
+  func wait(
+    for target: DeclaredWait.Target?, isolation: isolated (any Actor)? = #isolation,
+    onCancel: @Sendable () -> Void = {}
+  ) async {
     if lock.withLock({ isRaised }) { return }
-    let wait = DeclaredWait.ofCurrentTask(for: target) { self.lock.withLock { self.isRaised } }
+    let wait = target.flatMap {
+      DeclaredWait.ofCurrentTask(for: $0) { self.lock.withLock { self.isRaised } }
+    }
     defer { wait?.end() }
     await withTaskCancellationHandler {
       await withUnsafeContinuation { continuation in
@@ -30,6 +37,7 @@ final class Signal: @unchecked Sendable {
         if !mustWait { continuation.resume() }
       }
     } onCancel: {
+      onCancel()
       raise()
     }
     // Thread Sanitizer cannot see that resuming orders memory, but it can see this.
