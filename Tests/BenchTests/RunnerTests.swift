@@ -44,6 +44,14 @@ struct RunnerTests {
     #expect(outcomes.values.map(\.samples.count) == [expected])
   }
 
+  /// Each sample is `step` more than the one before, from a millisecond.
+  @Test(arguments: [("", 100_000, 2), ("", 900_000, 3), ("--samples 3", 100_000, 3)])
+  func twoSlowSamplesOfARivalAreEnoughIfTheyAgree(option: String, step: Int, expected: Int) throws {
+    let slow = counting.replacingOccurrences(of: "[$n]", with: "[$((1000000 + (n - 2) * \(step)))]")
+    let (outcomes, _) = try run("--workloads chain --rivals foundation \(option)") { _ in slow }
+    #expect(outcomes.values.map(\.samples.count) == [expected])
+  }
+
   @Test func memoryIsWeighedInANewProcessEachTime() throws {
     let (outcomes, _) = try run("--workloads memory --rivals miniops --samples 2") { _ in counting }
     #expect(outcomes.values.flatMap(\.samples).flatMap(\.values) == [1, 1])

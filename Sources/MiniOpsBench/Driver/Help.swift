@@ -16,7 +16,8 @@ package enum Help {
                             at four times its default.
       --samples N           Samples for each figure, after one warm-up. The default is 5,
                             or 3 for memory, for what sleeps, for a program, and where a
-                            run takes over 100 ms.
+                            run takes over 100 ms. There a rival gets only 2 if they are
+                            within 20% of each other.
       --time-limit SECONDS  How long one sample may take. The default is 10, or 4 for a
                             program at its default size.
       --format FORMAT       table (default), markdown, csv or json.

@@ -21,8 +21,8 @@ package struct Options: Equatable, Sendable {
   package var rivals: [Rival] = Rival.allCases
   package var size: Int?
   package var samples: Int = 5
-  /// How many samples are enough for a slow cell. Fewer keep the default run short.
-  package var slowSamples: Int = 3
+  /// How many samples a slow cell may get. Fewer keep the default run short.
+  package var slowSamples: ClosedRange<Int> = 2...3
   package var timeLimit: Double = 10
   /// Shorter by default, because some programs are known to hang a rival.
   package var programTimeLimit: Double = 4
@@ -71,7 +71,7 @@ package struct Options: Equatable, Sendable {
 
     try Self.rejectConflicts(among: given)
     if isQuick, !given.contains("--samples") { samples = 1 }
-    if isQuick || given.contains("--samples") { slowSamples = samples }
+    if isQuick || given.contains("--samples") { slowSamples = samples...samples }
     if isQuick, !given.contains("--time-limit") { timeLimit = 30 }
     if !given.isDisjoint(with: ["--time-limit", "--quick", "--size"]) {
       programTimeLimit = timeLimit

@@ -2,6 +2,9 @@ import BenchKit
 
 /// Decides which cell is sampled when.
 package struct Runner {
+  /// The largest ratio between samples that count as agreeing.
+  private static let agreement = 1.2
+
   private let options: Options
   private let launch: (Cell) throws -> Child
   private let announce: (Cell, _ fractionDone: Double) -> Void
@@ -51,7 +54,7 @@ package struct Runner {
         guard case .measured(let earlier) = outcomes[cell], round > 0 || !startsCold else {
           continue
         }
-        if earlier.count >= options.slowSamples, isSlow(cell, judgingBy: earlier) { continue }
+        if mayStopEarly(cell, with: earlier) { continue }
         announce(cell)
         let child = try children.removeValue(forKey: cell) ?? launch(cell)
         let outcome = child.sample(
@@ -65,6 +68,17 @@ package struct Runner {
       }
     }
     return outcomes
+  }
+
+  /// The median of three samples lies between any two of them, so two that agree are enough.
+  /// MiniOps always gets the third, as a comparison of runs judges it by its spread.
+  private func mayStopEarly(_ cell: Cell, with samples: [Sample]) -> Bool {
+    guard samples.count >= options.slowSamples.lowerBound, isSlow(cell, judgingBy: samples) else {
+      return false
+    }
+    if samples.count >= options.slowSamples.upperBound { return true }
+    let figures = samples.map { $0.values[0] }.sorted()
+    return cell.rival != .miniOps && figures[figures.count - 1] <= figures[0] * Self.agreement
   }
 
   private func isSlow(_ cell: Cell, judgingBy samples: [Sample]) -> Bool {
