@@ -27,6 +27,17 @@ extension Scenario {
       expect(outcome.get() == true, "The call did not return, or ran without a slot.")
       expect(queue.addAndStart(Probe()).hasRunOnce, "The call kept its slot.")
     },
+    Scenario("async-run-cancel-then-free") {
+      let (queue, section) = (OperationQueue(limit: 1), Section())
+      let running = queue.addAndStart(Callback())
+      let task = Task.detached { _ = try? await queue.run { section.pass() } }
+      race({
+        task.cancelInOneStep()
+        running.finish()
+      })
+      expect(section.passes == 0, "The call was cancelled before it had a slot, and still ran.")
+      expect(queue.operationCount == 0, "The call is stuck.")
+    },
     Scenario("async-run-cancel-all") {
       let (queue, hasReturned) = (OperationQueue(limit: 1), Shared(false))
       Task.detached {

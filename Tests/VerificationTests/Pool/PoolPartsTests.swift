@@ -25,6 +25,16 @@ import Testing
     #expect(isBlocked(wall: 300_000, thread: 0, process: 300_000, isAsleep: nil))
   }
 
+  /// The kernel says that it is awake, so only the earlier belief can keep it blocked.
+  @Test(arguments: [(10_000, 50, true), (10_000, 150, false), (200, 30, true), (200, 80, false)])
+  func aBlockedThreadStaysSoOnlyWhileItUsesNextToNoTime(wall: Int, used: Int, staysBlocked: Bool) {
+    var detector = BlockingDetector(startingAt: .init(wall: 0, thread: 0, process: 0))
+    let reading = BlockingDetector.Reading(
+      wall: .microseconds(wall), thread: .microseconds(used), process: .microseconds(used))
+    let isBlocked = detector.isBlocked(at: reading, wasBlocked: true) { false }
+    #expect(isBlocked == staysBlocked)
+  }
+
   @Test func askingOverridesAgainKeepsToItsShareOfACore() {
     var (budget, now, spent) = (Reasking(), Nanoseconds(0), Nanoseconds(0))
     for cost in (1...1_000).map(Nanoseconds.microseconds) {

@@ -57,5 +57,28 @@
         }
       }
     }
+
+    @Test func aQueueGivesBackTheBuffersOfABurstOfClosuresAndBarriers() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread(within: Settings.timeLimit) {
+          let queue = OperationQueue()
+          func burst(_ count: Int) throws {
+            queue.isSuspended = true
+            for _ in 0..<count {
+              queue.addOperation {}
+              queue.addBarrierBlock {}
+            }
+            queue.isSuspended = false
+            try Background { queue.waitUntilAllOperationsAreFinished() }
+              .join(progress: { queue.operationCount })
+          }
+          try burst(100)
+          let before = Meter.heapBytes
+          try burst(100_000)
+          try eventually { Meter.heapBytes - before < 600_000 }
+          withExtendedLifetime(queue) {}
+        }
+      }
+    }
   }
 #endif
