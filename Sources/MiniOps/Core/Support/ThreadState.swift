@@ -5,7 +5,7 @@ import Synchronization
 final class ThreadState {
   /// The operation that a worker is starting on this thread, and its queue.
   ///
-  /// Both are retained for as long as they are set here.
+  /// The caller of `whileRunning` keeps both alive for as long as they are set here.
   @exclusivity(unchecked) var running:
     (operation: UnownedOperation, queue: Unmanaged<OperationQueue>)?
 
