@@ -51,7 +51,7 @@ import Synchronization
         if tryLock() { return true }
         Pause.spin(for: Self.stayAway)
       }
-      return Pause.spin(upTo: .microseconds(40)) { tryLock() }
+      return Pause.spinGivingWay(before: .now + .microseconds(40)) { tryLock() }
     }
 
     func tryLock() -> Bool {

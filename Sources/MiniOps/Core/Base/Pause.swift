@@ -44,13 +44,25 @@ extension Pause {
 
     /// Polls `condition` until it holds or `limit` has passed, and returns whether it held.
     ///
-    /// The thread that is to make it true may be waiting for this very core, so this one gives way
-    /// between polls.
+    /// The thread that is to make it true may have a core of its own, or may be waiting for this one.
+    /// So this one keeps its core for as long as its ``SpinCredit`` allows, and then gives way.
     @inline(__always)
     static func spin(upTo limit: Nanoseconds, until condition: () -> Bool) -> Bool {
       if condition() { return true }
+      let (began, thread) = (Nanoseconds.now, ThreadStatus.current)
+      if let allowed = thread.spinCredit.take() {
+        var now = began
+        while now - began < min(allowed, limit) && !condition() { now = .now }
+        let isMet = condition()
+        thread.spinCredit.settle(spent: now - began, isMet: isMet)
+        if isMet { return true }
+      }
+      return spinGivingWay(before: began + limit, until: condition)
+    }
+
+    @inline(__always)
+    static func spinGivingWay(before deadline: Nanoseconds, until condition: () -> Bool) -> Bool {
       var now = Nanoseconds.now
-      let deadline = now + limit
       while now < deadline && now >= crowdedUntil.load(ordering: .relaxed) {
         now = giveWay(at: now)
         if condition() { return true }

@@ -9,6 +9,7 @@ final class ThreadStatus: Sendable {
 
   /// Whether it is asleep in MiniOps' own code, and not blocked in the user's.
   let isNapping = Atomic<Bool>(false)
+  let spinCredit = SpinCredit()
   private let completion = Atomic(Completion.outside)
   // These only steer the pool, so the explorer need not see them.
   private let storedQoS = Synchronization.Atomic<UInt8>(.max)
