@@ -109,6 +109,27 @@ import Testing
     }
   }
 
+  @Test func oneThatIsCancelledBehindABarrierKeepsItsRank() async {
+    await #expect(processExitsWith: .success) {
+      try await onOwnThread {
+        let (driver, counts, low) = (HandDrivenQueue(), Locked<[Int]>([]), Operation())
+        let queue = driver.queue
+        queue.maxConcurrentOperationCount = 2
+        low.queuePriority = .low
+        low.completionBlock = { counts.value.append(queue.operationCount) }
+        queue.addBarrierBlock {
+          queue.isSuspended = true
+          queue.cancelAllOperations()
+          queue.isSuspended = false
+        }
+        for _ in 0..<3 { queue.addOperation {} }
+        queue.addOperation(low)
+        driver.work()
+        #expect(counts.value == [0])
+      }
+    }
+  }
+
   @Test func oneThatIsListedWhileItRunsFinishesAsAnOperation() async {
     await #expect(processExitsWith: .success) {
       try await onOwnThread {

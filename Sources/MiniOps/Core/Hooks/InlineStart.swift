@@ -13,7 +13,7 @@ package enum InlineStart {
       let submission = operation.makeSubmission(to: queue)
       return queue.update { scheduler in
         scheduler.admit(submission)
-        let mayStart = scheduler.nextForFreeSlot == submission.operation
+        let mayStart = scheduler.nextToStartInline == submission.operation
         if mayStart { scheduler.start(submission.operation) }
         return mayStart
       }
@@ -38,19 +38,14 @@ package enum InlineStart {
 
 extension Scheduler {
   /// The operation that would get a slot now. On a user's Dispatch queue none may start anywhere else.
-  fileprivate var nextForFreeSlot: UnownedOperation? {
-    guard isOnSharedThreads, gatekeeper == nil, hasFreeSlot, !isBarrierRunning,
-      let next = lists.firstReady()
-    else {
-      return nil
-    }
-    return nextClosure(before: next) == nil ? next : nil
+  fileprivate var nextToStartInline: UnownedOperation? {
+    isOnSharedThreads && gatekeeper == nil && !isBarrierRunning ? nextForFreeSlot : nil
   }
 
   fileprivate mutating func startNext(ifLike operation: Operation) -> Operation? {
     // One of the class that is synchronous would block the task's thread.
     guard isOnSharedThreads,
-      let next = lists.scheduledCount > 0 ? nextOperation(among: QoSSet(qos)) : nextForFreeSlot,
+      let next = lists.scheduledCount > 0 ? nextOperation(among: QoSSet(qos)) : nextToStartInline,
       qos(of: next) == qos,
       next.withObject({ type(of: $0) == type(of: operation) && $0.isAsynchronous })
     else { return nil }

@@ -18,8 +18,8 @@ extension Scheduler {
   /// Closures have the normal priority, so they start in the order added.
   @inline(__always)
   func nextClosure(before rival: UnownedOperation? = nil) -> Place? {
-    guard let place = line.firstWaitingClosure, !isBehindBarrier(place),
-      cancelAllCount == 0 || isCancelled(place)
+    guard let place = line.firstWaitingClosure,
+      !isBehindBarrier(place) && cancelAllCount == 0 || isCancelled(place)
     else { return nil }
     guard let rival else { return place }
     return Rank(level: Rank.normalLevel, sequence: place.sequence) < rival.record.rank ? place : nil

@@ -133,8 +133,15 @@ extension Scheduler {
     let chosen = isOnSharedThreads ? qualities.setting(.default, to: qualities.contains(qos)) : .all
     let next =
       lists.firstScheduled(among: chosen)
-      ?? (limit == nil && !isSuspended ? lists.firstReady(among: chosen) : nil)
-    return next.flatMap { isOnSharedThreads || qualities.contains(qos(of: $0)) ? $0 : nil }
+      ?? (limit == nil && !isSuspended ? lists.firstReady(among: chosen) : nextForFreeSlot)
+    return next.flatMap { qualities.contains(qos(of: $0)) ? $0 : nil }
+  }
+
+  /// The ready operation that a free slot is due to.
+  @inline(__always)
+  var nextForFreeSlot: UnownedOperation? {
+    guard hasFreeSlot, let next = lists.firstReady() else { return nil }
+    return nextClosure(before: next) == nil ? next : nil
   }
 
   /// The closure that may start ahead of `next`, which may start too.
@@ -150,7 +157,9 @@ extension Scheduler {
   @inline(__always)
   var qualitiesWithWork: QoSSet {
     var startable = lists.withScheduled
-    if limit == nil && !isSuspended { startable.formUnion(lists.withReady) }
+    if hasFreeSlot {
+      startable.formUnion(lists.withReady.intersection(limit == nil ? .all : QoSSet(.default)))
+    }
     if isBarrierRunning { startable = QoSSet() }
     if !isOnSharedThreads { return qualityWithWorkOnDispatchQueue }
     let needsOwn =

@@ -58,21 +58,22 @@ struct Scheduler: ~Copyable {
 
   // MARK: Beginning and ending an event
 
-  /// Takes in what was added with no event, and gives it the slots that it was due at the time. A
+  /// Takes in what was added with no event, and gives out the slots that have been left free. A
   /// closure is wrapped to hold one.
   @inline(__always)
   mutating func catchUp() {
     if isInboxOpen { emptyInbox() }
-    if line.waitingClosureCount > 0 { giveOutSlots(wrappingClosures: true) }
+    if line.waitingClosureCount | lists.readyCount > 0 { giveOutSlots(wrappingClosures: true) }
   }
 
   /// While a backlog drains and a spare worker is looking, taking or finishing one entry leaves
-  /// nothing to do but pass its slot on.
+  /// nothing to do but pass its slot on. If any worker would take the next in rank, the slot is just left
+  /// free for that, until an event catches up.
   @inline(__always)
   mutating func needsConclusion() -> Bool {
     guard !line.isEmpty, gatekeeper == nil, isEveryQualityCovered else { return true }
     guard limit != nil else { return false }
-    if lists.readyCount > 0 { giveOutSlots() }
+    if !lists.withReady.subtracting(QoSSet(.default)).isEmpty { giveOutSlots() }
     recordArrivals()
     return false
   }

@@ -99,6 +99,7 @@ struct WorkLists: ~Copyable {
   private func lowestRank(among qualities: QoSSet, _ first: (QoS) -> UnownedOperation?)
     -> UnownedOperation?
   {
+    if qualities.isEmpty { return nil }
     // Most queues use no other, and then this is compiled for that constant.
     if qualities == QoSSet(.default) { return first(.default) }
     var best: UnownedOperation?
