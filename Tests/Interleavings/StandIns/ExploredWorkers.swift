@@ -19,11 +19,11 @@ final class ExploredExecutor: QueueExecutor {
 
   var isShared: Bool { true }
 
-  func send(_ worker: Worker, after delay: Nanoseconds) { send(worker) }
+  func send(_ request: WorkerRequest, after delay: Nanoseconds) { send(request) }
 
-  func send(_ worker: Worker) {
+  func send(_ request: WorkerRequest) {
     Exploration.controller.startThread(at: Step.Site(#fileID, #line)) {
-      var worker = worker
+      var worker = Worker(request)
       let thread = ThreadState.current
       switch WorkerPolicy.current {
       case .plain:

@@ -62,11 +62,11 @@ final class ManualExecutor: QueueExecutor, @unchecked Sendable {
 
   var hands: [Hand] = []
 
-  func send(_ worker: Worker) {
-    hands.append(Hand(worker: worker))
+  func send(_ request: WorkerRequest) {
+    hands.append(Hand(worker: Worker(request)))
   }
 
-  func send(_ worker: Worker, after delay: Nanoseconds) { send(worker) }
+  func send(_ request: WorkerRequest, after delay: Nanoseconds) { send(request) }
 
   var isShared: Bool { true }
   var processorTime: Nanoseconds { 0 }

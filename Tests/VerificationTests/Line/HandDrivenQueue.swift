@@ -20,8 +20,7 @@ final class HandDrivenQueue {
   /// Does up to `count` pieces of work as one worker, and returns how many were bare closures.
   @discardableResult
   func work(count: Int = .max, between: () -> Void = {}) -> Int {
-    let state = queue.update(catchingUp: false) { $0.makeWorker(as: .busy) }
-    var worker = Worker(queue: queue, state: state)
+    var worker = Worker(queue.update(catchingUp: false) { $0.requestWorker(as: .busy) })
     worker.state.qualities = .all
     var closureCount = 0
     for _ in 0..<count {

@@ -110,3 +110,8 @@ import Testing
     #expect(pool.policy.endNap(of: 2, at: pool.now + .microseconds(800)) == .sleep)
   }
 }
+
+extension PoolThreadID: ExpressibleByIntegerLiteral {
+  /// Threads are numbered from 1, in the order started.
+  public init(integerLiteral number: Int) { self.init(number: number) }
+}

@@ -109,7 +109,7 @@ struct MiniOpsPool: SimulatedPool {
 
   mutating func startTasks() {
     while let grant = policy.nextGrant(at: now) {
-      while threads.count <= grant.thread { threads.append((nil, nil)) }
+      while threads.count <= grant.thread.number { threads.append((nil, nil)) }
       let turn = Turn(thread: grant.thread, job: grant.job)
       switch grant.job {
       case .nextOperation(let queue): startNextOperation(of: queue, in: turn)
@@ -122,7 +122,7 @@ struct MiniOpsPool: SimulatedPool {
   mutating func start(_ task: TaskID, in turn: Turn, isBudgeted: Bool) {
     turns[task] = turn
     if process.tasks[task].phase == .finished { runningCompletions += 1 }
-    threads[turn.thread] = (task, nil)
+    threads[turn.thread.number] = (task, nil)
     let isExempt =
       !isBudgeted || isOwedBeyondFloor(turn.thread) || isSurprise(task, on: turn.thread)
     process.start(task, isBudgeted: !isExempt)
@@ -147,7 +147,7 @@ struct MiniOpsPool: SimulatedPool {
 
   mutating func endTurn(of thread: PoolThreadID, finishes: Int) {
     policy.endTurn(of: thread, with: TurnResult(finishes: finishes), at: now)
-    threads[thread] = (nil, now + Self.idleTime)
+    threads[thread.number] = (nil, now + Self.idleTime)
     exits.append((thread, now + Self.idleTime))
   }
 
@@ -185,7 +185,7 @@ struct MiniOpsPool: SimulatedPool {
   mutating func fireTimer() {
     while let (thread, time) = exits.first, time <= now {
       exits.popFirst()
-      if threads[thread].exitTime == time { _ = policy.retire(thread, at: now) }
+      if threads[thread.number].exitTime == time { _ = policy.retire(thread, at: now) }
     }
     if let due = policy.review.due, due <= now { review() }
   }
@@ -205,7 +205,7 @@ struct MiniOpsPool: SimulatedPool {
   }
 
   private mutating func observe(_ thread: PoolThreadID) -> Observation {
-    let task = process.tasks[threads[thread].task!]
+    let task = process.tasks[threads[thread.number].task!]
     if let routine = task.routine { surprises[routine.start] = Self.mostSurprises }
     let activity: BusyThread.Activity =
       switch task.activity {

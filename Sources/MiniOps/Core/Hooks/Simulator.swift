@@ -170,29 +170,28 @@ final class SimulatedExecutor: QueueExecutor {
   /// Computing takes no simulated time. So the queue never paces itself, whatever real time it is.
   var processorTime: Nanoseconds { 0 }
 
-  func send(_ worker: Worker) {
+  func send(_ request: WorkerRequest) {
     let isScheduled = simulator.schedule {
-      self.assign(worker)
+      self.assign(request)
     } isMoot: {
-      worker.queue.update {
-        $0.line.isEmpty && !$0.lists.withCompletions.contains(worker.state.qos)
-      }
+      request.queue.update { $0.line.isEmpty && !$0.lists.withCompletions.contains(request.qos) }
     }
     // A queue can outlive its simulation, in a static variable for one.
-    if !isScheduled { Platform.sharedExecutor.send(worker) }
+    if !isScheduled { Platform.sharedExecutor.send(request) }
   }
 
   /// Only pacing asks for a delay, and no processor time is owed here.
-  func send(_ worker: Worker, after delay: Nanoseconds) { send(worker) }
+  func send(_ request: WorkerRequest, after delay: Nanoseconds) { send(request) }
 
   /// Taking work and doing it are two steps, since a real thread can be overtaken in between.
-  private func assign(_ worker: Worker) {
-    var worker = worker
+  private func assign(_ request: WorkerRequest) {
+    var worker = Worker(request)
     let assignment = worker.nextAssignment()
     if case .leave = assignment { return }
     _ = simulator.schedule { [worker] in
-      var worker = worker
-      if worker.perform(assignment, on: .current) { self.send(worker) }
+      var (worker, next) = (worker, request)
+      next.role = worker.state.role
+      if worker.perform(assignment, on: .current) { self.send(next) }
     }
   }
 }

@@ -50,8 +50,7 @@ extension OperationQueue {
     let arrival = scheduler.nextArrival()
     schedulerLock.unlock()
     for qos in qualities {
-      let state = WorkerState(qos: qos, generation: generation, arrival: arrival)
-      executor.send(Worker(queue: self, state: state))
+      executor.send(WorkerRequest(queue: self, arrival: arrival, generation: generation, qos: qos))
     }
   }
 
@@ -101,7 +100,7 @@ extension OperationQueue {
   ///
   /// - Returns: What to do once it counts as finished, and whether a worker will run its completion
   ///   block.
-  @inline(__always)
+  @inline(never)
   final func remove(
     _ operation: Operation, releasing released: borrowing ReleasedDependents, hasCompletion: Bool,
     useSlot: (inout Scheduler) -> Void

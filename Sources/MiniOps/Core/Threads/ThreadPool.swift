@@ -44,7 +44,7 @@
       var sleepers = Sleepers<Job>()
       while let grant = policy.nextGrant(at: now) { assign(grant, waking: &sleepers) }
       // Other threads read these often, so they are written only when they change.
-      policy.latestArrival.publish()
+      policy.latestArrival.publish(at: now)
       let latest = policy.signals
       if currentSignals != latest { signals.store(latest.bits, ordering: .relaxed) }
       if completionsBeforeAdopting.load(ordering: .relaxed) != policy.completionsBeforeAdopting {

@@ -42,7 +42,7 @@ struct Arrivals {
 
   @inline(never)
   private mutating func takeNumber() -> Arrival {
-    guard let number = Arrival.take(at: .now) else { return .latest }
+    guard let number = Arrival.take() else { return .latest }
     own = number
     return number
   }

@@ -56,9 +56,11 @@ struct IdleTimer {
   private static var spell: Nanoseconds { .microseconds(5) }
 
   /// When the worker last checked its queue's rate, at first when it was requested.
-  private var checkedAt = Nanoseconds.now
+  private var checkedAt: Nanoseconds
   private var napLength = Pause.shortestNap
   private var spellsLeft = 0
+
+  init(requestedAt time: Nanoseconds) { checkedAt = time }
 
   var maySpin: Bool { spellsLeft > 0 }
 

@@ -32,20 +32,21 @@ extension OperationQueue {
     let cost = executor.processorTime - began
     let pause = update { scheduler in
       scheduler.polling.spend(cost, at: .now).map {
-        (delay: $0, state: scheduler.makeWorker(as: .polling), executor: self.executor)
+        (delay: $0, request: scheduler.requestWorker(as: .polling), executor: self.executor)
       }
     }
-    if let pause {
-      pause.executor.send(Worker(queue: self, state: pause.state), after: pause.delay)
-    }
+    if let pause { pause.executor.send(pause.request, after: pause.delay) }
   }
 }
 
 extension Scheduler {
   /// Counts a worker that the caller will send.
-  mutating func makeWorker(as role: WorkerRole) -> WorkerState {
-    var worker = WorkerState(qos: qos, generation: workers.generation, arrival: nextArrival())
+  mutating func requestWorker(as role: WorkerRole) -> WorkerRequest {
+    let request = WorkerRequest(
+      queue: queue.takeUnretainedValue(), arrival: nextArrival(), generation: workers.generation,
+      qos: qos, role: role)
+    var worker = WorkerState(request)
     workers.give(&worker, role)
-    return worker
+    return request
   }
 }

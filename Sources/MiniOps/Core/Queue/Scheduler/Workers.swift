@@ -10,6 +10,17 @@ enum WorkerRole {
   case spinning, napping
 }
 
+/// A queue's call for one more worker. It is small, since an executor may keep it in a long line.
+struct WorkerRequest: Sendable {
+  let queue: OperationQueue
+  /// When the work that it is for arrived.
+  let arrival: Arrival
+  let generation: UInt32
+  let qos: QoS
+  /// What the queue counts the worker as until it first asks for work.
+  var role = WorkerRole.requested
+}
+
 /// What the scheduler keeps with each worker.
 struct WorkerState {
   /// The quality of service that it was requested for.
@@ -18,15 +29,15 @@ struct WorkerState {
   let generation: UInt32
   /// The qualities whose work it may take: its own, and any more that its executor allows.
   var qualities: QoSSet
-  var role = WorkerRole.requested
+  var role: WorkerRole
   /// The quality and the arrival of the work that it was sent for, or has last started.
   var qosOfWork: QoS
   var arrival: Arrival
   var rate = StartRate()
 
-  init(qos: QoS, generation: UInt32, arrival: Arrival) {
-    (self.qos, self.generation, self.arrival) = (qos, generation, arrival)
-    (qualities, qosOfWork) = (QoSSet(qos), qos)
+  init(_ request: borrowing WorkerRequest) {
+    (qos, generation, role) = (request.qos, request.generation, request.role)
+    (qualities, qosOfWork, arrival) = (QoSSet(qos), qos, request.arrival)
   }
 }
 

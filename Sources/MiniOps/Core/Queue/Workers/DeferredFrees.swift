@@ -11,12 +11,16 @@ struct DeferredFrees: Sendable {
   private static var runLength: Int { 128 }
 
   private var kept: [Memory] = []
+  /// A short visit gains less than the array would cost.
+  private var leftToSkip = 8
 
   @inline(__always)
   mutating func keepMemory(of operation: Operation) {
-    guard type(of: operation) != BlockOperation.self,
-      operation.hasFinishedForGood
-    else { return }
+    guard type(of: operation) != BlockOperation.self, operation.hasFinishedForGood else { return }
+    guard leftToSkip == 0 else {
+      leftToSkip -= 1
+      return
+    }
     if kept.count == Self.runLength { kept.removeAll(keepingCapacity: true) }
     kept.append(Memory(operation: operation))
   }

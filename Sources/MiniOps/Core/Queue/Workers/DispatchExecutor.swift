@@ -22,20 +22,20 @@ final class DispatchExecutor: QueueExecutor {
 
   var isShared: Bool { queue == nil }
 
-  func send(_ worker: Worker) {
-    let qos = worker.state.qos
+  func send(_ request: WorkerRequest) {
+    let qos = request.qos
     let takesAnyQuality = !isShared && !Self.hasQoSForEachItem
     let isPlain = qos == .default || !Self.hasQoSForEachItem
     (queue ?? qos.globalQueue).async(qos: isPlain ? .unspecified : qos.dispatchQoS) {
-      var worker = worker
+      var worker = Worker(request)
       if takesAnyQuality { worker.state.qualities = .all }
       let thread = ThreadState.current
       if worker.step(on: thread) { worker.leave(on: thread) }
     }
   }
 
-  func send(_ worker: Worker, after delay: Nanoseconds) {
-    (queue ?? worker.state.qos.globalQueue)
-      .asyncAfter(deadline: .now() + Double(delay) / 1e9) { self.send(worker) }
+  func send(_ request: WorkerRequest, after delay: Nanoseconds) {
+    (queue ?? request.qos.globalQueue)
+      .asyncAfter(deadline: .now() + Double(delay) / 1e9) { self.send(request) }
   }
 }

@@ -4,11 +4,11 @@ protocol QueueExecutor: AnyObject, Sendable {
   /// queue, where the order of starting shows and where completion blocks do not belong.
   var isShared: Bool { get }
 
-  /// Arranges for `worker` to run soon, on another thread or a later turn.
-  func send(_ worker: Worker)
+  /// Arranges for a worker to run soon, on another thread or a later turn.
+  func send(_ request: WorkerRequest)
 
-  /// Sends `worker` once `delay` has passed.
-  func send(_ worker: Worker, after delay: Nanoseconds)
+  /// Sends a worker once `delay` has passed.
+  func send(_ request: WorkerRequest, after delay: Nanoseconds)
 
   /// The processor time that the calling thread has used.
   var processorTime: Nanoseconds { get }

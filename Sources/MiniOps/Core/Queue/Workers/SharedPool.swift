@@ -6,8 +6,8 @@
 
   /// What queues give the pool's threads to do.
   enum QueueJob: PoolJob {
-    /// Be a worker. A whole `Worker` would be slow to move through the line of requests.
-    case visit(OperationQueue, WorkerState, IdleTimer)
+    /// Be a worker.
+    case visit(WorkerRequest, madeAt: Nanoseconds)
     /// Run a finished operation's completion block.
     case complete(Operation)
     /// Run the work of one quality that a wait needs.
@@ -21,9 +21,9 @@
       let thread = ThreadState.current
       thread.poolThread = id
       switch self {
-      case .visit(let queue, let state, let idleTimer):
-        var worker = Worker(queue: queue, state: state)
-        (worker.pool, worker.idleTimer) = (.passUnretained(pool), idleTimer)
+      case .visit(let request, let time):
+        var worker = Worker(request, madeAt: time)
+        worker.pool = .passUnretained(pool)
         _ = thread.notes.serve(worker.queue)
         worker.takeTurn(on: thread, timeSlice: timeSlice) { pool.currentSignals }
         withExtendedLifetime(worker) { _ = thread.notes.serve(nil) }
@@ -50,13 +50,13 @@
   extension SharedPool: QueueExecutor {
     var isShared: Bool { true }
 
-    func send(_ worker: Worker) {
+    func send(_ request: WorkerRequest) {
       replaceMonitorIfHandicapped()
-      update { now in submit(worker, at: now) }
+      update { now in submit(request, at: now) }
     }
 
-    func send(_ worker: Worker, after delay: Nanoseconds) {
-      update { now in monitor.schedule(at: now + delay) { self.submit(worker, at: $0) } }
+    func send(_ request: WorkerRequest, after delay: Nanoseconds) {
+      update { now in monitor.schedule(at: now + delay) { self.submit(request, at: $0) } }
     }
 
     func limitDidChange(of queue: OperationQueue) {
@@ -88,11 +88,11 @@
     }
 
     /// The caller holds `lock`. The limit is read under it so that the latest change wins.
-    private func submit(_ worker: Worker, at now: Nanoseconds) {
-      let client = PoolClient.ID(queue: worker.queue.serial, qos: worker.state.qos)
+    private func submit(_ request: WorkerRequest, at now: Nanoseconds) {
+      let client = PoolClient.ID(queue: request.queue.serial, qos: request.qos)
       policy.submit(
-        .visit(worker.queue, worker.state, worker.idleTimer), for: client, home: worker.queue.qos,
-        limit: worker.queue.poolLimit, arrival: worker.state.arrival, at: now)
+        .visit(request, madeAt: now), for: client, home: request.queue.qos,
+        limit: request.queue.poolLimit, arrival: request.arrival, at: now)
     }
   }
 

@@ -7,7 +7,7 @@ import Synchronization
 struct Worker: Sendable {
   let queue: OperationQueue
   var state: WorkerState
-  var idleTimer = IdleTimer()
+  private(set) var idleTimer: IdleTimer
   private(set) var result = TurnResult()
   private var deferredFrees = DeferredFrees()
   #if os(Linux)
@@ -18,9 +18,11 @@ struct Worker: Sendable {
   /// or because the pool now counts its thread with those.
   private var mustYield = false
 
-  init(queue: OperationQueue, state: WorkerState) {
-    self.queue = queue
-    self.state = state
+  /// Only a worker that takes a turn needs the `time` of its request.
+  @inline(__always)
+  init(_ request: consuming WorkerRequest, madeAt time: Nanoseconds = 0) {
+    (state, idleTimer) = (WorkerState(request), IdleTimer(requestedAt: time))
+    queue = request.queue
   }
 
   /// Works until the queue has no use for this worker, or its time is up. That is after `timeSlice`
@@ -28,20 +30,18 @@ struct Worker: Sendable {
   @inline(__always)
   mutating func takeTurn(on thread: ThreadState, timeSlice: Nanoseconds, signals: () -> PoolSignals)
   {
-    let (began, qos) = (Nanoseconds.now, state.qos)
-    for steps in 0... {
+    var clock = TurnClock(at: .now)
+    while true {
       let pool = signals()
-      let mustShare = pool.isContended(qos)
-      // Reading the clock is a fair part of an empty operation's cost, so it is done seldom.
-      let isTimed = mustShare || steps % 32 == 0 || state.role == .napping
-      let now = isTimed && steps > 0 ? Nanoseconds.now : began
+      let mustShare = pool.isContended(state.qos)
+      let isTimed = clock.step(isSharing: mustShare, hasSlept: state.role == .napping) { .now }
       let length = mustShare ? timeSlice : PoolLimits.longestTurn
-      if mustYield || now - began > length { return leave(on: thread) }
+      if mustYield || clock.elapsed > length { return leave(on: thread) }
 
-      state.qualities = pool.qualitiesOpenToAll.union(QoSSet(qos))
+      state.qualities = pool.qualitiesOpenToAll.union(QoSSet(state.qos))
       var options = WorkerOptions(maySpin: !mustShare && idleTimer.maySpin)
       if isTimed && !mustShare {
-        options.timeSinceRateCheck = idleTimer.timeSinceRateCheck(at: now)
+        options.timeSinceRateCheck = idleTimer.timeSinceRateCheck(at: clock.now)
       }
       guard perform(nextAssignment(options), on: thread) else { return }
     }

@@ -25,12 +25,10 @@ struct CompletionBacklog<Job> {
     return source.count >= 8 && !source.isPassing
   }
 
-  /// Keeps the request out of line if its queue must wait.
-  mutating func holdsBack(_ request: Request<Job>) -> Bool {
-    guard mustWait(request.client) else { return false }
+  /// Keeps the request of a queue that must wait out of line.
+  mutating func holdBack(_ request: Request<Job>) {
     sources[request.client]?.heldRequests.append(request)
     heldSources.insert(request.client)
-    return true
   }
 }
 
@@ -98,11 +96,14 @@ extension PoolPolicy {
 
   /// Blocks that hold a queue back do not wait for a core, or that queue would be waiting for other work
   /// of the default quality. They get one thread beside it.
-  func positionOfCompletionsThatHoldBack(in tier: Int, at now: Nanoseconds) -> Int? {
-    guard completions.isHoldingBack, tier == QoS.default.index, canSupplyThread,
+  func completionsThatHoldBack(in tier: Int, at now: Nanoseconds) -> (
+    position: Int, reason: Reason
+  )? {
+    guard completions.isHoldingBack, tier == QoS.default.index,
       clients[.completions]?.threads.computing == 0, getsExtraThread(.completions, at: now)
     else { return nil }
     return (0..<tiers[tier].requests.count).last { tiers[tier].requests[$0].client == .completions }
+      .map { ($0, .extra) }
   }
 
   /// Blocks that do not return may be waiting for a later operation.

@@ -11,12 +11,17 @@ extension PoolPolicy {
   }
 
   /// Whether a client may have a thread ahead of older work, or beyond the floor.
+  @inline(__always)
   func getsExtraThread(_ id: PoolClient.ID, at now: Nanoseconds) -> Bool {
     let (tier, isOfUse) = (id.qos.index, clients[id]?.couldUseThread == true)
     // A turn on a free part of the floor adds no thread.
     if tiers[tier].threads.busy < floorSize(in: tier) { return isOfUse }
-    guard isOfUse, let client = clients[id] else { return false }
+    return isOfUse && canAffordExtraThread(for: id, at: now)
+  }
 
+  private func canAffordExtraThread(for id: PoolClient.ID, at now: Nanoseconds) -> Bool {
+    guard let client = clients[id] else { return false }
+    let tier = id.qos.index
     let share = client.threads.all == 0 ? 1 : Self.shareOfBacklogs
     let isCheap =
       hasOwnBudget(client)

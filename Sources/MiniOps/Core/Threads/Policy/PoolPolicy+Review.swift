@@ -65,7 +65,7 @@ extension PoolPolicy {
       if !exceedsFloor(in: tier) {
         deadline = min(deadline, now + max(.milliseconds(4), cost * 200))
       }
-      if positionToServe(in: tier, at: now) != nil { isUrgent = true }
+      if choose(in: tier, at: now) != nil { isUrgent = true }
     }
     if usage == nil && needsUsage(at: now) { isUrgent = true }
     planReview(isUrgent: isUrgent, hasChanged: hasChanged, deadline: deadline, cost: cost, at: now)

@@ -19,6 +19,8 @@ struct PoolPolicy<Job> {
     let timeSlice: Nanoseconds
   }
 
+  enum Reason { case floor, extra, knownWait }
+
   enum ThreadSource: Equatable {
     case idle
     /// A thread has to be started. An idle one of another quality may have to exit for it.
@@ -33,15 +35,13 @@ struct PoolPolicy<Job> {
     /// The last is the first to be used again. It is the most recently used, or one that is awake.
     var idle: [PoolThreadID] = []
     var resting = RestingThreads()
-    /// Whether a thread has just ended a turn for work that blocks.
-    var hasJustBlocked = false
     /// How long the longest recent body kept a core. It fades with each turn.
     var longestBody: Nanoseconds = 0
 
     /// A turn cannot end inside a body. So a request that has waited for long bodies may take as long
     /// itself, or short operations would get a far smaller share of the cores.
-    func timeSlice(for request: Request<Job>, at now: Nanoseconds) -> Nanoseconds {
-      max(.milliseconds(1), min(longestBody, now - request.time, PoolLimits.longestTurn))
+    func timeSlice(requestedAt time: Nanoseconds, at now: Nanoseconds) -> Nanoseconds {
+      max(.milliseconds(1), min(longestBody, now - time, PoolLimits.longestTurn))
     }
 
     mutating func takeIdleThread(oldest: Bool = false) -> PoolThreadID {
@@ -63,7 +63,9 @@ struct PoolPolicy<Job> {
   private(set) var retryTime: Nanoseconds?
   /// Queues take numbers too, so the pool brings this up to date for each event.
   var latestArrival: Arrival = 0
-  private var lastThread: PoolThreadID = 0
+  /// Set from the end of a turn for work that blocks until the next grant or refusal in its tier.
+  private var justBlocked = QoSSet()
+  private var threadsStarted = 0
   private var clientsBeforeForgetting = 64
 
   init(limits: PoolLimits) {
@@ -106,8 +108,9 @@ struct PoolPolicy<Job> {
     }
     review.hasChanged = true
     let request = Request(client: id, job: job, arrival: arrival, time: now, home: home)
-    if completions.holdsBack(request) { return review.noteWaiting(at: now) }
-    tiers[id.qos.index].requests.append(request)
+    guard completions.mustWait(id) else { return tiers[id.qos.index].requests.append(request) }
+    completions.holdBack(request)
+    review.noteWaiting(at: now)
   }
 
   mutating func setLimit(_ limit: Int, ofQueue queue: UInt64) {
@@ -133,7 +136,7 @@ struct PoolPolicy<Job> {
       hasBlocked = client.hasBlockedLately(at: now)
     }
     tiers[thread.home.index].idle.append(id)
-    tiers[tier].hasJustBlocked = hasBlocked
+    justBlocked = justBlocked.setting(thread.client.qos, to: hasBlocked)
     let body = hasBlocked ? 0 : (now - thread.began) / Nanoseconds(max(1, result.finishes))
     tiers[tier].longestBody = max(body, tiers[tier].longestBody / 2)
     if thread.activity.isBlocked { review.noteChange(at: now) }
@@ -183,50 +186,50 @@ struct PoolPolicy<Job> {
   /// The next job that may have a thread, highest quality of service first.
   mutating func nextGrant(at now: Nanoseconds) -> Grant? {
     if let time = retryTime, time <= now { retryTime = nil }
-    if let request = jobsOfWaits.popLast() { return grant(request, servesWait: true, at: now) }
-    for tier in tiers.indices.reversed() {
-      let hasJustBlocked = tiers[tier].hasJustBlocked
-      if hasJustBlocked { tiers[tier].hasJustBlocked = false }
+    if !jobsOfWaits.isEmpty { return grant(jobsOfWaits.removeLast(), for: .knownWait, at: now) }
+    for qos in QoS.allCases.reversed() {
+      let (tier, hasJustBlocked) = (qos.index, justBlocked.contains(qos))
+      justBlocked.remove(qos)
       guard !tiers[tier].requests.isEmpty, !leavesRequestsToNapper(in: tier, at: now) else {
         continue
       }
-      if let position = positionToServe(in: tier, hasJustBlocked: hasJustBlocked, at: now)
-        ?? positionOfCompletionsThatHoldBack(in: tier, at: now)
-      {
-        let request = tiers[tier].requests.remove(at: position)
-        return grant(request, servesWait: false, hasJustBlocked: hasJustBlocked, at: now)
+      if let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now) {
+        let request = tiers[tier].requests.remove(at: choice.position)
+        return grant(request, for: choice.reason, hasJustBlocked: hasJustBlocked, at: now)
       }
       review.noteWaiting(at: now)
     }
     return nil
   }
 
-  /// Queues take turns, each if the rule for extra threads or the floor gives it a thread.
-  mutating func positionToServe(in tier: Int, hasJustBlocked: Bool = false, at now: Nanoseconds)
-    -> Int?
+  /// The request to serve. Queues take turns, each if the rule for extra threads or the floor gives it
+  /// a thread.
+  mutating func choose(in tier: Int, hasJustBlocked: Bool = false, at now: Nanoseconds)
+    -> (position: Int, reason: Reason)?
   {
     guard canSupplyThread else { return nil }
     // A thread that goes on with work that blocks takes no core from those that compute.
     let hasCore = hasFreeCore(in: tier)
     let mayBlockAgain = hasJustBlocked && tiers[tier].threads.computing <= limits.width
     let floorHasCore = floorHasCore(in: tier)
-    guard floorHasCore || mayBlockAgain else { return nil }
+    guard floorHasCore || mayBlockAgain else { return completionsThatHoldBack(in: tier, at: now) }
     func fitsCores(_ id: PoolClient.ID) -> Bool {
       hasCore || mayBlockAgain && clients[id]?.hasBlockedLately(at: now) == true
     }
 
-    let positions = positionsWorthTrying(in: tier)
-    let extra = positions.first {
+    let extra = positionsWorthTrying(in: tier).first {
       let id = tiers[tier].requests[$0].client
       return fitsCores(id) && getsExtraThread(id, at: now)
     }
-    if extra == 0 { return extra }
+    if extra == 0 { return (0, .extra) }
     let owed = positionOwedByFloor(in: tier)
-    if let extra { return floorHasCore ? min(extra, owed ?? extra) : extra }
+    if let extra, !floorHasCore || extra <= owed ?? extra { return (extra, .extra) }
     guard let position = owed ?? (hasCore ? positionOfNewThread(in: tier, at: now) : nil),
       floorHasCore || fitsCores(tiers[tier].requests[position].client)
-    else { return nil }
-    return position
+    else { return completionsThatHoldBack(in: tier, at: now) }
+    return (
+      position, getsExtraThread(tiers[tier].requests[position].client, at: now) ? .extra : .floor
+    )
   }
 
   /// Only a queue that has threads is passed over for a reason of its own, so a search of requests
@@ -236,16 +239,18 @@ struct PoolPolicy<Job> {
   }
 
   private mutating func grant(
-    _ request: Request<Job>, servesWait: Bool, hasJustBlocked: Bool = false, at now: Nanoseconds
+    _ request: Request<Job>, for reason: Reason, hasJustBlocked: Bool = false,
+    at now: Nanoseconds
   ) -> Grant {
-    let tier = request.client.qos.index
+    let (tier, servesWait) = (request.client.qos.index, reason == .knownWait)
     let isBeyondFloor = !servesWait && tiers[tier].threads.busy >= floorSize(in: tier)
     // A thread that is owed only to old work must not go on to later work, which no budget has seen.
-    let isOnlyOwed = isBeyondFloor && !getsExtraThread(request.client, at: now)
+    let isOnlyOwed = isBeyondFloor && reason == .floor
     let (id, home, source) = takeThread(for: request.home ?? request.client.qos)
     var thread = BusyThread(
       client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,
-      began: now, timeSlice: isOnlyOwed ? 0 : tiers[tier].timeSlice(for: request, at: now),
+      began: now,
+      timeSlice: isOnlyOwed ? 0 : tiers[tier].timeSlice(requestedAt: request.time, at: now),
       turnCount: tiers[home.index].resting.turnCount, activity: .computing)
     if isBeyondFloor { noteExtraThread(&thread, at: now) }
     withClient(request.client, at: now) { client in
@@ -273,8 +278,8 @@ struct PoolPolicy<Job> {
     // Otherwise each quality in turn could leave a full set of extra threads idle.
     let crowded = tiers.firstIndex { $0.idle.count > limits.width }
     let replaced = crowded.map { tiers[$0].takeIdleThread(oldest: true) }
-    lastThread += 1
-    return (lastThread, qos, .new(qos: qos, replacing: replaced))
+    threadsStarted += 1
+    return (PoolThreadID(number: threadsStarted), qos, .new(qos: qos, replacing: replaced))
   }
 
   // MARK: Counting

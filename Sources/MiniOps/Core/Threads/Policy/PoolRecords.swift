@@ -1,5 +1,11 @@
 /// Names a pool thread. Numbers are never used again.
-typealias PoolThreadID = Int
+struct PoolThreadID: TrustedKey, Comparable {
+  let number: Int
+
+  var bits: UInt64 { UInt64(truncatingIfNeeded: number) }
+
+  static func < (lhs: Self, rhs: Self) -> Bool { lhs.number < rhs.number }
+}
 
 /// A *client* of the pool is one queue's work at one quality of service.
 struct PoolClient {

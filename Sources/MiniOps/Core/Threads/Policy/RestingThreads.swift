@@ -42,6 +42,7 @@ private struct TurnPace {
 
 extension PoolPolicy {
   /// Whether requests should wait for a thread that is at work, or else for the end of a nap.
+  @inline(__always)
   func leavesRequestsToNapper(in index: Int, at now: Nanoseconds) -> Bool {
     let home = tiers[index].requests.isEmpty ? index : tiers[index].requests[0].home?.index ?? index
     return tiers[home].resting.napper != nil && tiers[home].resting.computingCount > 0
@@ -73,6 +74,7 @@ extension PoolPolicy {
   }
 
   /// When it was made, of the requests that are first in their lines.
+  @inline(__always)
   private func oldestRequest(forHome home: Int) -> Nanoseconds? {
     var oldest: Nanoseconds?
     for tier in tiers.indices where !tiers[tier].requests.isEmpty {
@@ -82,6 +84,7 @@ extension PoolPolicy {
     return oldest
   }
 
+  @inline(__always)
   private func areOthersKeepingUp(in home: Int, since pace: TurnPace, at now: Nanoseconds) -> Bool {
     let hasBacklog = now - (oldestRequest(forHome: home) ?? now) > Pause.wakeUpCost
     let longestTurn = hasBacklog ? TurnPace.crowded : Pause.wakeUpCost
