@@ -3,8 +3,7 @@ import MiniOpsExtras
 /// Limits how many calls run at once for each key. Copies share their limits.
 public struct KeyedLimit<Key: Hashable & Sendable>: Sendable {
   private let limit: Int
-  private let semaphores = KeyTable<Key, AsyncSemaphore>()
-  private let simulatedSemaphores = PerSimulation<KeyTable<Key, AsyncSemaphore>>()
+  private let semaphores = PerSimulation { _ in KeyTable<Key, AsyncSemaphore>() }
 
   /// Creates a policy that lets `limit` calls run for each key. It traps if that is less than 1.
   public init(_ limit: Int) {
@@ -21,7 +20,7 @@ public struct KeyedLimit<Key: Hashable & Sendable>: Sendable {
   public func run<Value>(
     _ key: Key, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
   ) async throws -> Value {
-    let semaphores = simulatedSemaphores.callersValue { KeyTable() } ?? semaphores
+    let semaphores = semaphores.callersValue
     let (entry, _) = semaphores.join(key) { AsyncSemaphore(limit: limit) { "key \"\(key)\"" } }
     defer { semaphores.leave(entry) }
     return try await entry.value.run(isolation: isolation, body)

@@ -1,6 +1,6 @@
 import MiniOpsCore
 
-/// One value for each simulation, so that what one seed leaves cannot change another's history.
+/// One value for the real world and one for each simulation, so that what one seed leaves cannot change another's history.
 ///
 /// Sendable because `lock` guards `entries`.
 final class PerSimulation<Value: Sendable>: @unchecked Sendable {
@@ -9,19 +9,22 @@ final class PerSimulation<Value: Sendable>: @unchecked Sendable {
     let value: Value
   }
 
+  let real: Value
+  private let makeValue: @Sendable ((any Simulator)?) -> Value
   private let lock = Lock()
   private var entries: [Entry] = []
 
-  /// Nil outside a simulation.
-  func callersValue(makeValue: () -> Value) -> Value? {
-    Simulated.current.map { value(in: $0, makeValue: makeValue) }
+  init(_ makeValue: @escaping @Sendable ((any Simulator)?) -> Value) {
+    (real, self.makeValue) = (makeValue(nil), makeValue)
   }
 
-  /// Only code inside `simulator` may call it, which runs one step at a time.
-  func value(in simulator: any Simulator, makeValue: () -> Value) -> Value {
+  var callersValue: Value { Simulated.current.map(value(in:)) ?? real }
+
+  /// The caller is inside `simulator`, which runs one step at a time.
+  private func value(in simulator: any Simulator) -> Value {
     let seen = lock.withLock { entries }
     if let known = seen.first(where: { $0.simulator === simulator }) { return known.value }
-    let entry = Entry(simulator: simulator, value: makeValue())
+    let entry = Entry(simulator: simulator, value: makeValue(simulator))
     // Held past the lock, as releasing a simulation or its value can free a user's object.
     let earlier = lock.withLock {
       defer { entries = entries.filter { $0.simulator != nil } + [entry] }

@@ -3,8 +3,7 @@ import MiniOpsExtras
 
 /// Lets only so many calls begin in any stretch of time. Copies share one allowance.
 public struct RateLimit: Sendable {
-  private let window: SlidingWindow
-  private let simulatedWindows = PerSimulation<SlidingWindow>()
+  private let windows: PerSimulation<SlidingWindow>
 
   /// Creates a policy that lets `count` calls begin in any `period` on `clock`.
   ///
@@ -13,7 +12,8 @@ public struct RateLimit: Sendable {
   public init(_ count: Int, per period: Duration, clock: any Clock<Duration> = ContinuousClock()) {
     requireArgument("count", count, of: "RateLimit", count > 0, use: "1 or more")
     requireArgument("period", period, of: "RateLimit", period > .zero, use: "more than zero")
-    window = SlidingWindow(count, per: min(period, Stopwatch.longestWait), on: Stopwatch(clock))
+    let (period, stopwatch) = (min(period, Stopwatch.longestWait), Stopwatch(clock))
+    windows = PerSimulation { SlidingWindow(count, per: period, on: stopwatch.inside($0)) }
   }
 
   /// Waits behind earlier callers until the rate allows, and runs `body` in the calling task.
@@ -23,17 +23,9 @@ public struct RateLimit: Sendable {
   public func run<Value>(
     isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
   ) async throws -> Value {
-    try await callersWindow.admitOne(isolation: isolation)
+    let window = windows.real.stopwatch.followsSimulations ? windows.callersValue : windows.real
+    try await window.admitOne(isolation: isolation)
     return try await call(body)
-  }
-
-  private var callersWindow: SlidingWindow {
-    guard window.stopwatch.followsSimulations, let simulator = Simulated.current else {
-      return window
-    }
-    return simulatedWindows.value(in: simulator) {
-      SlidingWindow(window.count, per: window.period, on: window.stopwatch.inside(simulator))
-    }
   }
 }
 
@@ -41,9 +33,9 @@ public struct RateLimit: Sendable {
 ///
 /// Sendable because only the caller with the line's one permit uses `starts`.
 private final class SlidingWindow: @unchecked Sendable {
-  let count: Int
-  let period: Duration
   let stopwatch: Stopwatch
+  private let count: Int
+  private let period: Duration
   private let line = WaitingLine(permits: 1)
   /// Oldest first. A slice drops its first element in O(1), and the memory when it next grows.
   private var starts: ArraySlice<Duration> = []

@@ -5,8 +5,7 @@ import MiniOpsExtras
 ///
 /// Copies share their work.
 public struct SharedWork<Key: Hashable & Sendable, Value: Sendable>: Sendable {
-  private let flights = KeyTable<Key, Flight<Value>>()
-  private let simulatedFlights = PerSimulation<KeyTable<Key, Flight<Value>>>()
+  private let flights = PerSimulation { _ in KeyTable<Key, Flight<Value>>() }
 
   /// Creates a policy with no work in flight.
   public init() {}
@@ -22,7 +21,7 @@ public struct SharedWork<Key: Hashable & Sendable, Value: Sendable>: Sendable {
     _ body: @escaping @Sendable () async throws -> Value
   ) async throws -> Value {
     if Task.isCancelled { try await Simulated.throwCancellation() }
-    let flights = simulatedFlights.callersValue { KeyTable() } ?? flights
+    let flights = flights.callersValue
     let (entry, isFirst) = flights.join(key) { Flight { "key \"\(key)\"" } }
     if isFirst {
       entry.value.start(body) { flights.close(entry) }
