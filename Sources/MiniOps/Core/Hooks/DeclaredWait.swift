@@ -19,7 +19,7 @@ package final class DeclaredWait: @unchecked Sendable {
     /// Until it is empty.
     case queue(OperationQueue)
     /// Until it has fewer than `backlog` operations, or than a caller ahead in line asks for.
-    case room(in: OperationQueue, backlog: Int, backlogAhead: @Sendable () -> Int? = { nil })
+    case room(in: OperationQueue, backlog: Int, backlogAhead: @Sendable () -> Int = { .max })
     /// Until one of its holders lets go.
     case resource(SharedResource)
   }

@@ -61,7 +61,7 @@ extension Survey {
     case .operation(let operation): return vertex(for: operation)
     case .queue(let queue): return vertex(for: .empty, in: index(of: queue))
     case .room(let queue, let backlog, let backlogAhead):
-      return vertex(for: .room(backlog: min(backlog, backlogAhead() ?? .max)), in: index(of: queue))
+      return vertex(for: .room(backlog: min(backlog, backlogAhead())), in: index(of: queue))
     case .resource(let resource): return vertex(for: resource)
     }
   }

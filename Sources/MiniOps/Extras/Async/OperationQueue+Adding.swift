@@ -39,7 +39,7 @@ extension OperationQueue {
     if Task.isCancelled && !operation.needsNoWait() {
       if !wasCancelled && !canceller.hasBegun { operation.cancel() }
       guard operation.history.hasStarted else { throw CancellationError() }
-      await operation.untilFinishedDespiteCancellation()
+      if !operation.needsNoWait() { await operation.untilFinishedDespiteCancellation() }
     }
     if operation.isCancelled { try await Simulated.throwCancellation() }
   }
@@ -103,14 +103,5 @@ extension OperationQueue {
       if operation.history.wasCancelled && isClosedToNewOperations { throw CancellationError() }
       return .passed
     }
-  }
-}
-
-extension Operation {
-  fileprivate final func untilFinishedDespiteCancellation() async {
-    // A new task is not cancelled. The wait is declared for this one, which holds the slots.
-    let wait = DeclaredWait.ofCurrentTask(for: .operation(self))
-    defer { wait?.end() }
-    await Simulated.detachedTask { await self.untilFinished() }.value
   }
 }

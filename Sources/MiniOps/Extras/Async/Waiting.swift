@@ -17,6 +17,17 @@ extension Operation {
     if !isMoot() { await signal.wait(for: .operation(self)) }
     detachWatcher(watcher)
   }
+
+  /// Suspends until the operation has left its queue, whatever its getters say.
+  package final func untilFinishedDespiteCancellation(
+    isolation: isolated (any Actor)? = #isolation
+  ) async {
+    let signal = Signal()
+    guard attachWatcher(Watcher { if $0 == .finished { signal.raise() } }) else { return }
+    let wait = DeclaredWait.ofCurrentTask(for: .operation(self))
+    defer { wait?.end() }
+    await signal.waitDespiteCancellation(isolation: isolation)
+  }
 }
 
 extension OperationQueue {

@@ -39,7 +39,7 @@ extension OperationQueue {
     await waitOut(min(grace, Stopwatch.longestWait), on: clock, isolation: isolation)
     // Producers that go on adding can keep the queue from ever being empty, so it is not awaited.
     var left = QueueSnapshot(of: self).members.map(\.operation)
-    while let last = left.popLast() { await last.untilGoneFromQueue(isolation: isolation) }
+    while let last = left.popLast() { await last.untilFinishedDespiteCancellation(isolation: isolation) }
     return graceOverrunCount == earlierOverruns
   }
 
@@ -87,15 +87,5 @@ extension OperationQueue {
     let delayed = operations.filter { $0.startGate != nil && $0.isCancelled }
     for operation in delayed { (operation.startGate as? Ticket)?.endDelay() }
     Operation.gatesDidChange(of: delayed)
-  }
-}
-
-extension Operation {
-  fileprivate final func untilGoneFromQueue(isolation: isolated (any Actor)?) async {
-    let isGone = Signal()
-    guard attachWatcher(Watcher { if $0 == .finished { isGone.raise() } }) else { return }
-    let wait = DeclaredWait.ofCurrentTask(for: .operation(self))
-    defer { wait?.end() }
-    await isGone.waitDespiteCancellation(isolation: isolation)
   }
 }
