@@ -82,6 +82,21 @@ import Testing
     try operation.ran.wait()
   }
 
+  @Test(arguments: [-1, 1]) func overrideThatTurnsTrueSilentlyIsNoticedThoughWorkNeverRunsOut(
+    limit: Int
+  ) throws {
+    let (operation, isOver) = (ReadinessOperation(answering: false), Locked(false))
+    @Sendable func addLink(to queue: OperationQueue) {
+      queue.addOperation { if !isOver.value { addLink(to: queue) } }
+    }
+    queue.maxConcurrentOperationCount = limit
+    queue.add(operation)
+    for _ in 0..<200 { addLink(to: queue) }
+    defer { isOver.value = true }
+    operation.answer.value = true
+    try operation.ran.wait()
+  }
+
   @Test func heldOverrideIsNotPolledByAnIdleQueue() throws {
     let operation = ReadinessOperation(answering: false)
     queue.add(operation)

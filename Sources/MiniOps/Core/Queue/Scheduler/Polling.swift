@@ -1,8 +1,11 @@
 /// An `isReady` override may turn true without notifying. So the vetoed operations are *polled*
-/// when ready work runs out, using at most a twenty-fifth of a core however many they are.
+/// when ready work runs out, using at most a twenty-fifth of a core however many they are. In case it
+/// never does, they are also polled each time that the queue has started as many as it held.
 struct Polling {
   /// Whether user code has run, or the queue has opened, since they were last asked.
   var mayBeDue = false
+  /// The queue's count of starts at which they are polled though there is work, or nil if none is set.
+  var deadline: Int?
   /// When all the time that has been spent will have been paid for.
   private var paidUntil: Nanoseconds = 0
 
@@ -18,6 +21,20 @@ extension Scheduler {
   var shouldPoll: Bool {
     !vetoed.isEmpty && polling.mayBeDue && workers.pollingCount == 0 && hasFreeSlot
       && lists.readyCount | lists.scheduledCount == 0 && nextClosure() == nil
+  }
+
+  /// Whether a whole round of work has gone by with no poll. Some operation must be vetoed.
+  @inline(never)
+  mutating func isPollOverdue() -> Bool {
+    let deadline = polling.deadline ?? workers.startCount + max(line.count, 16)
+    polling.deadline = deadline
+    return workers.startCount >= deadline && workers.pollingCount == 0
+  }
+
+  mutating func beginPoll(by worker: inout WorkerState) -> Assignment {
+    (polling.mayBeDue, polling.deadline) = (false, nil)
+    workers.give(&worker, .polling)
+    return .poll
   }
 }
 

@@ -58,14 +58,11 @@ extension Scheduler {
 
     // Completion blocks go first, or they would pile up with all that they hold.
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
+    if !vetoed.isEmpty && isPollOverdue() { return beginPoll(by: &worker) }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
     if let assignment = startNext(among: QoSSet(worker.qos), for: &worker) { return assignment }
     if let assignment = startOther(for: &worker) { return assignment }
-    if shouldPoll {
-      polling.mayBeDue = false
-      workers.give(&worker, .polling)
-      return .poll
-    }
+    if shouldPoll { return beginPoll(by: &worker) }
     if worker.role == .busy { workers.isAnyAtWork = false }
     return options.maySpin ? spinOrLeave(&worker) : .leave
   }
