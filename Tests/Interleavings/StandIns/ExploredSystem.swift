@@ -39,7 +39,7 @@ package struct ExploredSystem {
     let isAtRest =
       pool.threads.isEmpty && pool.waits.isEmpty && pool.policy.threadCount == 0
       && pool.policy.tiers.allSatisfy(\.requests.isEmpty)
-      && pool.policy.completionsBeforeAdopting > 0
+      && pool.policy.completionsBeforeAdopting(at: .max) > 0
 
     Self.current.isEnding = true
     pool.monitorWakeUp.signal()

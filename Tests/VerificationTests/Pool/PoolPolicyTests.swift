@@ -220,6 +220,74 @@ struct PoolPolicyTests {
     #expect(before == nil && after?.job == "block")
   }
 
+  @Test(arguments: [(QoS.default, 2, 2), (.default, 0, 32), (.utility, 2, 32)])
+  func aQueueGetsNoFurtherAheadOfItsCompletionBlocksThanOnFoundation(
+    qos: QoS, limit: Int, expected: Int
+  ) throws {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
+    policy.submit("", for: .init(queue: 1, qos: qos), limit: limit, arrival: 0, at: 0)
+    let grant = policy.nextGrant(at: 0)
+    let thread = try #require(grant).thread
+    let count = (1...100).first { _ in policy.adoptCompletion("block", from: thread, at: 0) }
+    #expect(count == expected)
+  }
+
+  @Test func aQueueThatHasPassedStuckBlocksKeepsThePaceOfLaterOnesAgain() throws {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
+    let (client, pass) = (PoolClient.ID(queue: 1, qos: .utility), Nanoseconds.milliseconds(80))
+    policy.submit("", for: client, limit: 0, arrival: 0, at: 0)
+    let grant = policy.nextGrant(at: 0)
+    let thread = try #require(grant).thread
+    func mustPause(at time: Nanoseconds) -> Bool {
+      (0..<40).count { _ in policy.adoptCompletion("block", from: thread, at: time) } > 0
+    }
+    #expect(mustPause(at: 0))
+    policy.submit("", for: client, limit: 0, arrival: 0, at: 0)
+    _ = policy.review([], usage: Resources(), cost: 0, at: pass)
+    while let block = policy.nextGrant(at: pass) {
+      policy.endTurn(of: block.thread, with: TurnResult(finishes: 1), at: pass)
+    }
+    #expect(!mustPause(at: 2 * pass))
+    #expect(mustPause(at: 12 * pass))
+  }
+
+  @Test func raisingItsLimitEndsAQueuesPauseForItsCompletionBlocks() throws {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 2))
+    let client = PoolClient.ID(queue: 1, qos: .default)
+    policy.submit("", for: client, limit: 1, arrival: 0, at: 0)
+    let grant = policy.nextGrant(at: 0)
+    for _ in 0..<4 { policy.adoptCompletion("block", from: try #require(grant).thread, at: 0) }
+    policy.submit("", for: client, limit: 1, arrival: 0, at: 0)
+    #expect(policy.completions.isHoldingBack)
+    policy.setLimit(32, ofQueue: 1, at: 0)
+    #expect(!policy.completions.isHoldingBack)
+  }
+
+  @Test func computingBesideBlockedWorkIsReviewedSeldom() {
+    var model = PoolModel(cores: 2)
+    model.reviewCost = .microseconds(100)
+    model.add(Queue(body: .blockForEver, backlog: 8))
+    model.run(forMilliseconds: 100)
+    model.add(Queue(body: .compute(.milliseconds(1)), backlog: .max))
+    model.run(forMilliseconds: 500)
+    let reviews = model.reviewCount
+    model.run(forMilliseconds: 1_000)
+    #expect(model.running == 10 && model.reviewCount - reviews < 100)
+  }
+
+  @Test func completionBlocksThatBlockLeaveAQueuesThreadToIt() throws {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 4))
+    policy.submit("", for: .init(queue: 1, qos: .default), limit: 0, arrival: 0, at: 0)
+    func grant() -> PoolThreadID? { policy.nextGrant(at: 0)?.thread }
+    let worker = try #require(grant())
+    policy.adoptCompletion("block", from: worker, at: 0)
+    let blocked = Observation(thread: try #require(grant()), activity: .blocked)
+    _ = policy.review([blocked], usage: Resources(), cost: 0, at: 0)
+    policy.adoptCompletion("block", from: worker, at: 0)
+    policy.endTurn(of: worker, with: TurnResult(finishes: 2), at: 0)
+    #expect(try #require(grant()) != worker)
+  }
+
   @Test func shortWorkBesideASpinnerDoesNotHideIt() {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 8, quota: 1))
     let (later, waited) = (Nanoseconds.milliseconds(500), PoolClient.ID(queue: 3, qos: .default))

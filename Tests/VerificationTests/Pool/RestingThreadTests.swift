@@ -80,7 +80,7 @@ import Testing
   @Test func aNapperTakesARequestThatTheOthersKeepPassingOver() {
     var pool = Pool.withNapper()
     let client = PoolClient.ID(queue: 100, qos: .utility)
-    pool.policy.submit(0, for: client, home: .default, limit: 0, arrival: 0, at: pool.now)
+    pool.policy.submit(0, for: client, home: QoS.default.home, limit: 0, arrival: 0, at: pool.now)
     for _ in 0..<50 {
       #expect(pool.request() == nil)
       _ = pool.end(1, after: 2)

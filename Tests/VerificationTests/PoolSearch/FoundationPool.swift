@@ -6,6 +6,8 @@ struct FoundationPool: SimulatedPool {
   struct Variant {
     /// When the monitor first looks. That depends on what else the process has asked of Dispatch.
     var firstTick: VirtualTime = .second
+    /// Which is first to run, of threads of different qualities that start at the same instant.
+    var startsHighestFirst: Bool = false
     /// Whether queues take turns at the threads. On Foundation the oldest work goes first.
     var takesTurns: Bool = false
     /// Whether all work gets a thread at once.
@@ -34,11 +36,11 @@ struct FoundationPool: SimulatedPool {
   var process: VirtualProcess
   private(set) var nextTimer: VirtualTime?
   private let cores: Int
-  private let firstTick: VirtualTime
+  private let variant: Variant
   private var roots: [RootQueue]
 
   init(_ program: CompiledProgram, as variant: Variant = Variant()) {
-    firstTick = variant.firstTick
+    self.variant = variant
     let cores = program.machine.cores
     self.cores = cores
     process = VirtualProcess(program)
@@ -52,7 +54,7 @@ struct FoundationPool: SimulatedPool {
     switch event {
     case .becameStartable(let task):
       roots[root(of: task)].work.append(task, from: process.tasks[task].queue)
-      nextTimer = nextTimer ?? process.now + firstTick
+      nextTimer = nextTimer ?? process.now + variant.firstTick
     case .bodyEnded(let task):
       if process.tasks[task].completion != nil {
         roots[Self.rootOfCompletions].work.append(task, from: -1)
@@ -64,7 +66,9 @@ struct FoundationPool: SimulatedPool {
   }
 
   mutating func startTasks() {
-    for root in roots.indices where !roots[root].work.isEmpty {
+    for index in roots.indices {
+      let root = variant.startsHighestFirst ? roots.count - 1 - index : index
+      guard !roots[root].work.isEmpty else { continue }
       retireIdleThreads(of: root)
       while roots[root].running.count < roots[root].size, startNextTask(of: root) {
         roots[root].idleSince.popFirst()

@@ -167,7 +167,7 @@ struct MiniOpsPool: SimulatedPool {
       return continueServing(wait, from: queue, in: turn)
     }
     if hasCompletion {
-      if runningCompletions < policy.completionsBeforeAdopting {
+      if runningCompletions < policy.completionsBeforeAdopting(at: now) {
         return start(task, in: turn, isBudgeted: false)
       }
       policy.adoptCompletion(.completion(task), from: turn.thread, at: now)
@@ -195,7 +195,7 @@ struct MiniOpsPool: SimulatedPool {
     let observations = policy.threadsToObserve.map(\.id).sorted().map { observe($0) }
     let usage = Resources(
       memory: process.holdings.megabytes * 1_000_000, descriptors: process.holdings.descriptors)
-    let cost = Nanoseconds.microseconds(20 + observations.count)
+    let cost = Nanoseconds.microseconds(80 + observations.count)
     process.outcome.reviewTime += cost
     if policy.review(
       observations, usage: policy.needsUsage(at: now) ? usage : nil, cost: cost, at: now)

@@ -131,6 +131,59 @@ struct PoolCaseTests {
     #expect(run(on: .init(cores: 2), .add(Batch(40, to: 0, body: body))).peak.megabytes <= most)
   }
 
+  @Test(arguments: [(2, 1_000), (8, 100), (8, 30_000), (32, 1_000)], [0, 1])
+  func workThatComputesUsesEveryCoreBesideParkedOperations(
+    size: (cores: Int, time: Int), group: Int
+  ) throws {
+    let work = Batch(size.cores * 500_000 / size.time, to: group, body: [.compute(size.time)])
+    let outcome = run(
+      on: .init(cores: size.cores), groups: [.init(), .init()],
+      .add(Batch(64, to: 0, body: [.park])), .sleep(1_000_000), .add(work))
+    #expect(try #require(outcome.finishTime) < 1_700 * .millisecond)
+  }
+
+  /// The cores alone would allow two seconds.
+  @Test(arguments: [(2, 1_000, 1), (8, 2_000, 1), (8, 20_000, 1), (2, 1_000, 200), (8, 2_000, 200)])
+  func bodiesThatComputeBeforeTheySleepGoWide(cores: Int, time: Int, queues: Int) throws {
+    let body: [Step] = [.compute(time), .sleep(5 * time)]
+    let outcome = run(
+      on: .init(cores: cores), groups: [.init(count: queues, limit: queues > 1 ? 1 : nil)],
+      .add(Batch(cores * 2_000_000 / time, to: 0, body: body)))
+    #expect(try #require(outcome.finishTime) < 3_500 * .millisecond)
+  }
+
+  @Test func completionBlocksThatComputeDoNotKeepOperationsFromTheirSleep() throws {
+    let outcome = run(
+      on: .init(cores: 2), groups: [.init(limit: 2)],
+      .add(Batch(120, to: 0, body: [.sleep(50_000)], completion: [.compute(30_000)])))
+    #expect(try #require(outcome.finishTime) < 3_300 * .millisecond)
+  }
+
+  @Test func completionBlocksThatSleepLeaveTheCoreToTheirQueue() throws {
+    let outcome = run(
+      on: .init(cores: 1), groups: [.init(quality: .utility)],
+      .add(Batch(300, to: 0, body: [.compute(4_050)], completion: [.sleep(4_000)])))
+    #expect(try #require(outcome.finishTime) < 1_700 * .millisecond)
+  }
+
+  @Test func aQueueDoesNotPauseInVainForBatchAfterBatch() throws {
+    let batch = Batch(100, to: 0, body: [], completion: [.withLock(0, [])])
+    let round: [Step] = [.withLock(0, [.addAndWait(batch)]), .sleep(10_000)]
+    let program = BlockingProgram(
+      machine: .init(cores: 2), groups: [.init(quality: .utility)],
+      main: Array(repeatElement(round, count: 50).joined()))
+    var pool = MiniOpsPool(CompiledProgram(program))
+    #expect(try #require(pool.run().finishTime) < 800 * .millisecond)
+  }
+
+  @Test func aSpinnerThatStartedEarlyDoesNotStopTheFloorForGood() {
+    let outcome = run(
+      on: .init(cores: 2), groups: [.init(), .init()], .add(Batch(3, to: 0, body: [.park])),
+      .add(Batch(4, to: 1, body: [.sleep(300_000)])), .add(Batch(1, to: 0, body: [.spinOn(0)])),
+      .add(Batch(1, to: 0, body: [.set(0)])))
+    #expect(outcome.finishTime != nil)
+  }
+
   @Test func aQuotaLetsSleepingOverlapComputing() throws {
     let outcome = run(
       on: .init(cores: 2, quota: 1),

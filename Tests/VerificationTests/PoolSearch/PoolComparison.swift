@@ -39,7 +39,9 @@ struct PoolComparison {
     let otherPhases = [171, 437, 803].map {
       runOnFoundation(program, as: .init(firstTick: $0 * .millisecond + 517_000))
     }
-    let isLucky = otherPhases.contains {
+    // Threads that start together race, and some programs hang if the other wins.
+    let otherOrder = runOnFoundation(program, as: .init(startsHighestFirst: true))
+    let isLucky = otherOrder.finishTime == nil || otherPhases.contains {
       $0.finishTime == nil || keeps(promise, ours: ours, theirs: $0, in: program)
     }
     // Operations that wait for others can fill their own queue's limit, if they all get threads.

@@ -47,8 +47,9 @@
       policy.latestArrival.publish(at: now)
       let latest = policy.signals
       if currentSignals != latest { signals.store(latest.bits, ordering: .relaxed) }
-      if completionsBeforeAdopting.load(ordering: .relaxed) != policy.completionsBeforeAdopting {
-        completionsBeforeAdopting.store(policy.completionsBeforeAdopting, ordering: .relaxed)
+      let completions = policy.completionsBeforeAdopting(at: now)
+      if completionsBeforeAdopting.load(ordering: .relaxed) != completions {
+        completionsBeforeAdopting.store(completions, ordering: .relaxed)
       }
       let call = monitor.call(reviewDue: policy.review.due)
       lock.unlock()

@@ -60,7 +60,7 @@
     }
 
     func limitDidChange(of queue: OperationQueue) {
-      update { _ in policy.setLimit(queue.poolLimit, ofQueue: queue.serial) }
+      update { policy.setLimit(queue.poolLimit, ofQueue: queue.serial, at: $0) }
     }
 
     func isHeldUpByBlockedWork(at qos: QoS) -> Bool { currentSignals.isHeldUp(qos) }
@@ -91,7 +91,7 @@
     private func submit(_ request: WorkerRequest, at now: Nanoseconds) {
       let client = PoolClient.ID(queue: request.queue.serial, qos: request.qos)
       policy.submit(
-        .visit(request, madeAt: now), for: client, home: request.queue.qos,
+        .visit(request, madeAt: now), for: client, home: request.queue.qos.home,
         limit: request.queue.poolLimit, arrival: request.arrival, at: now)
     }
   }

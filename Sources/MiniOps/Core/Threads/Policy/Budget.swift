@@ -22,6 +22,8 @@ struct Budget {
 
   /// Set whenever an extra thread runs. What the process gains while they all sleep is not theirs.
   var hasBeenDrawnOn = false
+  /// The turns on extra threads that have shown their cost since the floors last held all the work.
+  var pricedTurns = 0
 
   private var reading: (usage: Resources, time: Nanoseconds)?
   private var cost = Resources()

@@ -5,8 +5,12 @@ struct CompletionBacklog<Job> {
   /// A queue that has blocks in the backlog.
   fileprivate struct Source {
     var count = 0
-    /// Set once the blocks have been found stuck, so that the queue no longer keeps their pace.
-    var isPassing = false
+    /// Foundation's one line of work paces a queue of the default quality to within its limit.
+    var limit = Int.max
+    /// The queue does not keep their pace once these blocks have been found stuck, nor just after
+    /// earlier ones were.
+    var wasStuck = false
+    var followsStuckBlocks = false
     var heldRequests: [Request<Job>] = []
   }
 
@@ -14,15 +18,26 @@ struct CompletionBacklog<Job> {
   fileprivate var blocks = FIFO<(job: Job, arrival: Arrival, source: PoolClient.ID?)>()
   fileprivate var sources: [PoolClient.ID: Source] = [:]
   fileprivate var heldSources: Set<PoolClient.ID> = []
+  /// How many were blocked when the last was handed out.
+  fileprivate var blockedCount = 0
   /// When a block last returned, or the backlog began.
   var lastProgress: Nanoseconds = 0
+  /// When a review last found that one had blocked.
+  var lastBlocked: Nanoseconds?
 
   var isHoldingBack: Bool { !heldSources.isEmpty }
 
-  /// A queue is held back while it has a fair part of a long backlog, or results would pile up.
+  fileprivate func hasBlockedLately(at now: Nanoseconds) -> Bool {
+    lastBlocked.map { now - $0 < .milliseconds(100) } == true
+  }
+
+  /// A queue is held back while it has a fair part of a long backlog, or results would pile up. One that
+  /// Foundation would pace may be ahead only by its limit, and by one for each block that is asleep.
   func mustWait(_ id: PoolClient.ID) -> Bool {
-    guard blocks.count >= Self.longBacklog, let source = sources[id] else { return false }
-    return source.count >= 8 && !source.isPassing
+    guard !blocks.isEmpty, let source = sources[id], !source.wasStuck, !source.followsStuckBlocks
+    else { return false }
+    return source.count - blockedCount >= source.limit
+      || source.count >= 8 && blocks.count >= Self.longBacklog
   }
 
   /// Keeps the request of a queue that must wait out of line.
@@ -38,7 +53,11 @@ struct CompletionBacklog<Job> {
 extension PoolPolicy {
   /// While this many completion blocks are running, workers hand theirs to
   /// ``adoptCompletion(_:from:at:)``. Otherwise every extra thread could begin one, at any cost.
-  var completionsBeforeAdopting: Int { completions.blocks.isEmpty ? limits.width : 0 }
+  ///
+  /// While blocks have been blocking, workers begin none. Each would idle a core until a review saw it.
+  func completionsBeforeAdopting(at now: Nanoseconds) -> Int {
+    completions.blocks.isEmpty && !completions.hasBlockedLately(at: now) ? limits.width : 0
+  }
 
   /// Takes over a completion block. Returns whether `thread` must now end its turn.
   @discardableResult
@@ -70,14 +89,27 @@ extension PoolPolicy {
 
   mutating func enqueueCompletion(_ job: Job, from source: PoolClient.ID?, at now: Nanoseconds) {
     completions.blocks.append((job, nextArrival(at: now), source))
-    if let source { completions.sources[source, default: .init()].count += 1 }
+    if let source {
+      completions.sources[source, default: .init()].count += 1
+      updatePace(of: source, at: now)
+    }
     guard completions.blocks.count == 1 else { return }
     completions.lastProgress = now
     requestThreadForCompletions(at: now)
   }
 
+  /// Brings what decides whether a queue must wait for its blocks up to date.
+  mutating func updatePace(of id: PoolClient.ID, at now: Nanoseconds) {
+    guard let client = clients[id] else { return }
+    let isPaced = id.qos == .default && client.allowance.limit > 0
+    completions.sources[id]?.limit = isPaced ? client.allowance.limit : .max
+    completions.sources[id]?.followsStuckBlocks = now < client.passesCompletionsUntil ?? .min
+    if completions.isHoldingBack && !completions.mustWait(id) { release(id) }
+  }
+
   /// The backlog's request has been granted.
   mutating func takeFirstCompletion(at now: Nanoseconds) -> Job {
+    completions.blockedCount = clients[.completions]?.threads.blocked ?? 0
     defer { if !completions.blocks.isEmpty { requestThreadForCompletions(at: now) } }
     return removeFirstCompletion()
   }
@@ -85,7 +117,7 @@ extension PoolPolicy {
   private mutating func removeFirstCompletion() -> Job {
     let (job, _, source) = completions.blocks.remove(at: 0)
     if completions.blocks.count == CompletionBacklog<Job>.longBacklog - 1 {
-      for id in completions.heldSources { release(id) }
+      for id in completions.heldSources where !completions.mustWait(id) { release(id) }
     }
     guard let source else { return job }
     completions.sources[source]?.count -= 1
@@ -94,16 +126,27 @@ extension PoolPolicy {
     return job
   }
 
-  /// Blocks that hold a queue back do not wait for a core, or that queue would be waiting for other work
-  /// of the default quality. They get one thread beside it.
-  func completionsThatHoldBack(in tier: Int, at now: Nanoseconds) -> (
-    position: Int, reason: Reason
-  )? {
-    guard completions.isHoldingBack, tier == QoS.default.index,
-      clients[.completions]?.threads.computing == 0, getsExtraThread(.completions, at: now)
+  /// Operations and completion blocks share the default quality's cores, but neither may shut the other
+  /// out. Operations would not get to their next sleep, and blocks would hold their queues back.
+  func chooseBesideBusyCores(in tier: Int, at now: Nanoseconds) -> Choice? {
+    guard tier == QoS.default.index, let blocks = clients[.completions]?.threads.computing,
+      blocks == 0 ? completions.isHoldingBack : blocks == tiers[tier].threads.computing
     else { return nil }
-    return (0..<tiers[tier].requests.count).last { tiers[tier].requests[$0].client == .completions }
-      .map { ($0, .extra) }
+    let (requests, positions) = (tiers[tier].requests, 0..<tiers[tier].requests.count)
+    // The blocks have one request, which is most often near the back.
+    let position =
+      blocks == 0
+      ? positions.last { requests[$0].client == .completions }
+      : positionsWorthTrying(in: tier).first { mayGainFromOverlap(requests[$0].client) }
+    guard let position, getsExtraThread(tiers[tier].requests[position].client, at: now) else {
+      return nil
+    }
+    return (position, .extra)
+  }
+
+  /// Operations that have been seen only to compute would just make results sooner.
+  private func mayGainFromOverlap(_ id: PoolClient.ID) -> Bool {
+    id != .completions && clients[id].map { $0.hasBeenPriced && $0.onlyComputes } == false
   }
 
   /// Blocks that do not return may be waiting for a later operation.
@@ -112,14 +155,14 @@ extension PoolPolicy {
   mutating func letOperationsPassStuckCompletions(at now: Nanoseconds) -> Nanoseconds {
     var nextLook = Nanoseconds.max
     for id in completions.heldSources {
-      // Foundation's one line of work paces a queue of the default quality to within its limit.
-      let limit = id.qos == .default ? clients[id]?.allowance.limit ?? 0 : 0
-      let isPacedByFoundation = limit > 0 && completions.sources[id]?.count ?? 0 >= limit
+      let isPacedByFoundation = completions.sources[id].map { $0.count >= $0.limit } == true
       let time = completions.lastProgress + .milliseconds(isPacedByFoundation ? 2_000 : 80)
       if now < time {
         nextLook = min(nextLook, time)
       } else {
-        completions.sources[id]?.isPassing = true
+        completions.sources[id]?.wasStuck = true
+        // Its next batch may be the same, so such pauses are held to a tenth of its time.
+        if !isPacedByFoundation { clients[id]?.passesCompletionsUntil = now + .milliseconds(800) }
         release(id)
       }
     }
@@ -135,6 +178,8 @@ extension PoolPolicy {
   }
 
   private mutating func requestThreadForCompletions(at now: Nanoseconds) {
-    submit(nil, for: .completions, limit: 0, arrival: completions.blocks[0].arrival, at: now)
+    let home = clients[.completions]?.hasBlockedLately(at: now) == true ? Home.slowCompletions : nil
+    submit(
+      nil, for: .completions, home: home, limit: 0, arrival: completions.blocks[0].arrival, at: now)
   }
 }

@@ -10,13 +10,13 @@ extension PoolPolicy {
     tiers.indices.reduce(0) { $0 + max(0, tiers[$1].threads.busy - floorSize(in: $1)) }
   }
 
+  var trialCount: Int { tiers.reduce(0) { $0 + $1.threads.onTrial } }
+
   /// Whether a client may have a thread ahead of older work, or beyond the floor.
   @inline(__always)
   func getsExtraThread(_ id: PoolClient.ID, at now: Nanoseconds) -> Bool {
     let (tier, isOfUse) = (id.qos.index, clients[id]?.couldUseThread == true)
-    // A turn on a free part of the floor adds no thread.
-    if tiers[tier].threads.busy < floorSize(in: tier) { return isOfUse }
-    return isOfUse && canAffordExtraThread(for: id, at: now)
+    return isOfUse && (floorHasRoom(in: tier) || canAffordExtraThread(for: id, at: now))
   }
 
   private func canAffordExtraThread(for id: PoolClient.ID, at now: Nanoseconds) -> Bool {
@@ -25,7 +25,7 @@ extension PoolPolicy {
     let share = client.threads.all == 0 ? 1 : Self.shareOfBacklogs
     let isCheap =
       hasOwnBudget(client)
-      || canAffordThread(in: tier, trials: client.mostTrials, within: share, at: now)
+      || canAffordThread(in: tier, trials: mostTrials(for: client), within: share, at: now)
     let most = Int(share * Double(limits.mostExtras)) + tiers[tier].threads.spinning
     return isCheap && extraCount < most
   }
@@ -47,6 +47,12 @@ extension PoolPolicy {
     client.allowance.limit > limits.cores
   }
 
+  /// A turn on an extra thread may be about to take any amount. So few are *on trial* at once: one for
+  /// unknown work, and more only as earlier ones have proved cheap. The cores bound work that computes.
+  private func mostTrials(for client: PoolClient) -> Int {
+    client.hasBeenPriced ? min(client.onlyComputes ? .max : 8, 1 + budget.pricedTurns / 4) : 1
+  }
+
   private func canAffordThread(
     in tier: Int, trials: Int = 1, within share: Double, at now: Nanoseconds
   ) -> Bool {
@@ -58,6 +64,7 @@ extension PoolPolicy {
   /// Lets the queues that have stalled have more threads. Returns when the next is due one.
   mutating func growAllowances(in tier: Int, at now: Nanoseconds) -> Nanoseconds {
     var nextGrowth = Nanoseconds.max
+    let hasCore = hasFreeCore(in: tier)
     for position in positionsWorthTrying(in: tier) {
       let id = tiers[tier].requests[position].client
       withClient(id, at: now) { client in
@@ -65,10 +72,13 @@ extension PoolPolicy {
           id != .completions || client.threads.all < ThreadAllowance.range
         else { return }
         client.allowance.growIfStalled(inUse: client.activeThreads, at: now)
-        nextGrowth = min(nextGrowth, client.allowance.nextGrowth)
+        // Cores that look full may not be by then, unless the work is known to compute.
+        if hasCore || !client.onlyComputes {
+          nextGrowth = min(nextGrowth, client.allowance.nextGrowth)
+        }
       }
     }
-    return hasFreeCore(in: tier) ? nextGrowth : .max
+    return nextGrowth
   }
 
   // MARK: Keeping the books
@@ -86,7 +96,8 @@ extension PoolPolicy {
     guard let client = clients[thread.client], !hasOwnBudget(client) else { return }
     thread.isOnTrial = true
     budget.hasBeenDrawnOn = true
-    if 2 * (client.threads.onTrial + 1) > client.mostTrials { review.hurry(at: now) }
+    if !client.onlyComputes { review.closeLooks.earn() }
+    if 2 * (client.threads.onTrial + 1) > mostTrials(for: client) { review.hurry(at: now) }
   }
 
   /// After a stall, the threads that stay blocked while later work finishes stop counting against
@@ -102,7 +113,7 @@ extension PoolPolicy {
   }
 
   mutating func recordUsage(_ usage: Resources, at now: Nanoseconds) {
-    let (extras, onTrial) = (extraCount, tiers.reduce(0) { $0 + $1.threads.onTrial })
+    let (extras, onTrial) = (extraCount, trialCount)
     budget.record(
       usage, extras: extras, payers: max(0, extras - onTrial), limits: limits.resources, at: now)
   }

@@ -9,6 +9,8 @@ struct Floor {
   /// The threads beyond one a core.
   fileprivate var growth = 0
   fileprivate var lastDemand: Nanoseconds = 0
+  /// The periods for which it has been full since anything finished.
+  var stalledPeriods = 0
   /// Set when the floor grows, until the queue with the fewest running has had a thread for that.
   var hasNewThread = false
 }
@@ -18,6 +20,12 @@ struct Floor {
 extension PoolPolicy {
   func floorSize(in tier: Int) -> Int {
     min(limits.cores + tiers[tier].floor.growth, limits.largestFloor)
+  }
+
+  /// Whether a turn would add no extra thread. One that is on trial stays extra, since in the place of a
+  /// thread that had left it would seem to cost nothing.
+  func floorHasRoom(in tier: Int) -> Bool {
+    tiers[tier].threads.busy - tiers[tier].threads.onTrial < floorSize(in: tier)
   }
 
   /// Whether another of its threads could get anywhere. Like Dispatch, it knows of no child process.
@@ -56,11 +64,20 @@ extension PoolPolicy {
     // Threads start one a core at a time, so work may wait beside a floor that Dispatch has filled.
     guard size < limits.largestFloor, isFull || !tiers[tier].requests.isEmpty else { return }
     let runnable = threadsByAge(in: tier).prefix(size).count(where: \.activity.isRunnable)
-    guard runnable == 0 || isFull && runnable < limits.cores && size < 2 * limits.cores else {
-      return
-    }
+    let isOwed = runnable == 0 || isFull && runnable < limits.cores && size < 2 * limits.cores
+    guard isOwed || isFull && mayBeStuckBehindSpinner(in: tier) else { return }
     tiers[tier].floor.growth += 1
     tiers[tier].floor.hasNewThread = !tiers[tier].requests.isEmpty
+  }
+
+  /// A body that spins stops Dispatch's pool from growing too. But there it may have started only after
+  /// the pool had grown. So a stall beside a free core gains a thread after 8, 16 and 32 periods, and so on.
+  private mutating func mayBeStuckBehindSpinner(in tier: Int) -> Bool {
+    let threads = tiers[tier].threads
+    guard threads.computing + threads.spinning < limits.width else { return false }
+    tiers[tier].floor.stalledPeriods += 1
+    let periods = tiers[tier].floor.stalledPeriods
+    return periods >= 8 && periods.nonzeroBitCount == 1
   }
 
   /// Gives up the threads that Dispatch would have let go.

@@ -51,7 +51,7 @@ extension PoolPolicy {
     if beginsPeriod { _ = nextArrival(at: now) }
     var deadline = letOperationsPassStuckCompletions(at: now)
     // Further threads wait for these trials to end, which takes a complete reading.
-    if !endsTrials && tiers.contains(where: { $0.threads.onTrial > 0 }) {
+    if !endsTrials && trialCount > 0 {
       deadline = min(deadline, now + cost * 20)
     }
     var isUrgent = false
@@ -77,7 +77,10 @@ extension PoolPolicy {
   ) {
     let isWorkWaiting = completions.isHoldingBack || tiers.contains { !$0.requests.isEmpty }
     if !isWorkWaiting { budget.forgetLimit() }
-    guard isWorkWaiting || extraCount > 0 else { return review.stop() }
+    guard isWorkWaiting || extraCount > 0 || trialCount > 0 else {
+      budget.pricedTurns = 0
+      return review.stop()
+    }
     let isQuiet =
       !hasChanged && retryTime == nil
       && tiers.allSatisfy { $0.threads.blocked == $0.threads.all && $0.threads.onTrial == 0 }
@@ -104,17 +107,27 @@ extension PoolPolicy {
         $0.arrival = max($0.arrival, seen.arrival)
       }
     }
+    if isBlocked && !known.activity.isBlocked { review.closeLooks.earn() }
     if isBlocked && (isNews || now - known.began < .milliseconds(100)) {
       clients[known.client]?.lastBlocked = now
+      clients[known.client]?.onlyComputes = false
     }
     // With no extra thread left, the process holds no more than before, whatever this one took.
-    if known.isOnTrial && !isOnTrial && isBeyondFloor(known) {
-      clients[known.client]?.trialCount += 1
+    // Short bodies that compute are priced at whatever point a review finds them.
+    let isPriced = !isOnTrial || endingTrial && clients[known.client]?.onlyComputes == true
+    if known.isOnTrial && !known.isPriced && isPriced && isBeyondFloor(known) {
+      busyThreads[seen.thread]?.isPriced = true
+      clients[known.client]?.hasBeenPriced = true
+      budget.pricedTurns += 1
+      review.closeLooks.hasPricedTrial = true
     }
     if known.isOnTrial || (isNews || !isBlocked) && isBeyondFloor(known) {
       budget.hasBeenDrawnOn = true
     }
-    if seen.isInCompletionBlock { moveToCompletions(seen.thread, at: now) }
+    if seen.isInCompletionBlock {
+      moveToCompletions(seen.thread, at: now)
+      if isBlocked && !known.activity.isBlocked { completions.lastBlocked = now }
+    }
     return isNews
   }
 

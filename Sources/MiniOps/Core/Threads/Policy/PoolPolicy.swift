@@ -19,15 +19,13 @@ struct PoolPolicy<Job> {
     let timeSlice: Nanoseconds
   }
 
-  enum Reason { case floor, extra, knownWait }
-
   enum ThreadSource: Equatable {
     case idle
     /// A thread has to be started. An idle one of another quality may have to exit for it.
     case new(qos: QoS, replacing: PoolThreadID?)
   }
 
-  /// The requests and threads of one quality of service.
+  /// The requests and threads of one quality of service, and the idle threads of one ``Home``.
   struct Tier {
     var requests = RequestLine<Job>()
     var floor = Floor()
@@ -52,7 +50,7 @@ struct PoolPolicy<Job> {
   }
 
   var limits: PoolLimits
-  var tiers = [Tier](repeating: Tier(), count: QoS.count)
+  var tiers = [Tier](repeating: Tier(), count: Home.count)
   var clients: [PoolClient.ID: PoolClient] = [:]
   var busyThreads: [PoolThreadID: BusyThread] = [:]
   var budget = Budget()
@@ -60,12 +58,12 @@ struct PoolPolicy<Job> {
   var jobsOfWaits: [Request<Job>] = []
   var review = ReviewSchedule()
   /// Set when the system has refused a thread, to the time for trying again.
-  private(set) var retryTime: Nanoseconds?
+  var retryTime: Nanoseconds?
   /// Queues take numbers too, so the pool brings this up to date for each event.
   var latestArrival: Arrival = 0
   /// Set from the end of a turn for work that blocks until the next grant or refusal in its tier.
-  private var justBlocked = QoSSet()
-  private var threadsStarted = 0
+  var justBlocked = QoSSet()
+  var threadsStarted = 0
   private var clientsBeforeForgetting = 64
 
   init(limits: PoolLimits) {
@@ -89,32 +87,36 @@ struct PoolPolicy<Job> {
   /// - Parameters:
   ///   - job: What to run on it.
   ///   - id: The queue, and the quality of its work.
-  ///   - home: The queue's own quality. As on Foundation, it sets the thread's nice value.
+  ///   - home: That of the queue's own quality, which as on Foundation sets the thread's nice value.
   ///   - limit: Its explicit limit, or 0.
   ///   - arrival: When that work became able to start.
   ///   - now: The time.
   mutating func submit(
-    _ job: Job?, for id: PoolClient.ID, home: QoS? = nil, limit: Int, arrival: Arrival,
+    _ job: Job?, for id: PoolClient.ID, home: Home? = nil, limit: Int, arrival: Arrival,
     at now: Nanoseconds
   ) {
     if clients.count >= clientsBeforeForgetting { forgetIdleClients(at: now) }
     withClient(id, at: now) { client in
       if client.isIdle {
         client.allowance.resume(at: now)
-        client.trialCount = 0
+        (client.hasBeenPriced, client.onlyComputes) = (false, false)
       }
       client.allowance.limit = limit
       client.requests += 1
     }
     review.hasChanged = true
-    let request = Request(client: id, job: job, arrival: arrival, time: now, home: home)
+    let request = Request(
+      client: id, job: job, arrival: arrival, time: now, home: home ?? id.qos.home)
     guard completions.mustWait(id) else { return tiers[id.qos.index].requests.append(request) }
     completions.holdBack(request)
     review.noteWaiting(at: now)
   }
 
-  mutating func setLimit(_ limit: Int, ofQueue queue: UInt64) {
-    for id in PoolClient.ID.all(ofQueue: queue) { clients[id]?.allowance.limit = limit }
+  mutating func setLimit(_ limit: Int, ofQueue queue: UInt64, at now: Nanoseconds) {
+    for id in PoolClient.ID.all(ofQueue: queue) {
+      clients[id]?.allowance.limit = limit
+      updatePace(of: id, at: now)
+    }
   }
 
   /// Returns what was known of the thread.
@@ -126,6 +128,7 @@ struct PoolPolicy<Job> {
     let tier = thread.client.qos.index
     if tiers[tier].threads.busy > floorSize(in: tier) { noteEndOfExtraTurn(thread, at: now) }
     if thread.client == .completions { completions.lastProgress = now }
+    if result.finishes > 0 { tiers[tier].floor.stalledPeriods = 0 }
     // A worker that was moved to the completion blocks did the rest of its work for its queue.
     let finishes = thread.client == .completions ? min(1, result.finishes) : result.finishes
     var hasBlocked = thread.activity.isBlocked
@@ -134,6 +137,7 @@ struct PoolPolicy<Job> {
       client.recordFinishes(finishes, on: thread, at: now)
       client.blocksOften = hasBlocked
       hasBlocked = client.hasBlockedLately(at: now)
+      client.onlyComputes = !hasBlocked
     }
     tiers[thread.home.index].idle.append(id)
     justBlocked = justBlocked.setting(thread.client.qos, to: hasBlocked)
@@ -181,107 +185,6 @@ struct PoolPolicy<Job> {
     clientsBeforeForgetting = max(64, 2 * clients.count)
   }
 
-  // MARK: Granting
-
-  /// The next job that may have a thread, highest quality of service first.
-  mutating func nextGrant(at now: Nanoseconds) -> Grant? {
-    if let time = retryTime, time <= now { retryTime = nil }
-    if !jobsOfWaits.isEmpty { return grant(jobsOfWaits.removeLast(), for: .knownWait, at: now) }
-    for qos in QoS.allCases.reversed() {
-      let (tier, hasJustBlocked) = (qos.index, justBlocked.contains(qos))
-      justBlocked.remove(qos)
-      guard !tiers[tier].requests.isEmpty, !leavesRequestsToNapper(in: tier, at: now) else {
-        continue
-      }
-      if let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now) {
-        let request = tiers[tier].requests.remove(at: choice.position)
-        return grant(request, for: choice.reason, hasJustBlocked: hasJustBlocked, at: now)
-      }
-      review.noteWaiting(at: now)
-    }
-    return nil
-  }
-
-  /// The request to serve. Queues take turns, each if the rule for extra threads or the floor gives it
-  /// a thread.
-  mutating func choose(in tier: Int, hasJustBlocked: Bool = false, at now: Nanoseconds)
-    -> (position: Int, reason: Reason)?
-  {
-    guard canSupplyThread else { return nil }
-    // A thread that goes on with work that blocks takes no core from those that compute.
-    let hasCore = hasFreeCore(in: tier)
-    let mayBlockAgain = hasJustBlocked && tiers[tier].threads.computing <= limits.width
-    let floorHasCore = floorHasCore(in: tier)
-    guard floorHasCore || mayBlockAgain else { return completionsThatHoldBack(in: tier, at: now) }
-    func fitsCores(_ id: PoolClient.ID) -> Bool {
-      hasCore || mayBlockAgain && clients[id]?.hasBlockedLately(at: now) == true
-    }
-
-    let extra = positionsWorthTrying(in: tier).first {
-      let id = tiers[tier].requests[$0].client
-      return fitsCores(id) && getsExtraThread(id, at: now)
-    }
-    if extra == 0 { return (0, .extra) }
-    let owed = positionOwedByFloor(in: tier)
-    if let extra, !floorHasCore || extra <= owed ?? extra { return (extra, .extra) }
-    guard let position = owed ?? (hasCore ? positionOfNewThread(in: tier, at: now) : nil),
-      floorHasCore || fitsCores(tiers[tier].requests[position].client)
-    else { return completionsThatHoldBack(in: tier, at: now) }
-    return (
-      position, getsExtraThread(tiers[tier].requests[position].client, at: now) ? .extra : .floor
-    )
-  }
-
-  /// Only a queue that has threads is passed over for a reason of its own, so a search of requests
-  /// need go no further.
-  func positionsWorthTrying(in tier: Int) -> Range<Int> {
-    0..<min(tiers[tier].requests.count, tiers[tier].threads.all + 1)
-  }
-
-  private mutating func grant(
-    _ request: Request<Job>, for reason: Reason, hasJustBlocked: Bool = false,
-    at now: Nanoseconds
-  ) -> Grant {
-    let (tier, servesWait) = (request.client.qos.index, reason == .knownWait)
-    let isBeyondFloor = !servesWait && tiers[tier].threads.busy >= floorSize(in: tier)
-    // A thread that is owed only to old work must not go on to later work, which no budget has seen.
-    let isOnlyOwed = isBeyondFloor && reason == .floor
-    let (id, home, source) = takeThread(for: request.home ?? request.client.qos)
-    var thread = BusyThread(
-      client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,
-      began: now,
-      timeSlice: isOnlyOwed ? 0 : tiers[tier].timeSlice(requestedAt: request.time, at: now),
-      turnCount: tiers[home.index].resting.turnCount, activity: .computing)
-    if isBeyondFloor { noteExtraThread(&thread, at: now) }
-    withClient(request.client, at: now) { client in
-      // Work that keeps blocking is taken to block again. Otherwise each operation would count as
-      // computing until the next review, and short sleeps could never go wide.
-      if hasJustBlocked && client.blocksOften { thread.activity = .blocked }
-      client.threads.count(thread, by: 1)
-      if !servesWait { client.requests -= 1 }
-    }
-    busyThreads[id] = thread
-    countInTiers(thread, by: 1)
-    review.hasChanged = true
-    let job = request.job ?? takeFirstCompletion(at: now)
-    return Grant(job: job, thread: id, source: source, timeSlice: thread.timeSlice)
-  }
-
-  private mutating func takeThread(for qos: QoS)
-    -> (thread: PoolThreadID, home: QoS, source: ThreadSource)
-  {
-    if !tiers[qos.index].idle.isEmpty { return (tiers[qos.index].takeIdleThread(), qos, .idle) }
-    // A thread's priority is fixed, but the wrong one is better than no thread.
-    if retryTime != nil, let other = QoS.allCases.first(where: { !tiers[$0.index].idle.isEmpty }) {
-      return (tiers[other.index].takeIdleThread(), other, .idle)
-    }
-    // Otherwise each quality in turn could leave a full set of extra threads idle.
-    let crowded = tiers.firstIndex { $0.idle.count > limits.width }
-    let replaced = crowded.map { tiers[$0].takeIdleThread(oldest: true) }
-    threadsStarted += 1
-    return (PoolThreadID(number: threadsStarted), qos, .new(qos: qos, replacing: replaced))
-  }
-
   // MARK: Counting
 
   /// Makes several changes to a client with one look-up.
@@ -306,7 +209,7 @@ struct PoolPolicy<Job> {
   }
 
   @inline(__always)
-  private mutating func countInTiers(_ thread: BusyThread, by change: Int) {
+  mutating func countInTiers(_ thread: BusyThread, by change: Int) {
     tiers[thread.client.qos.index].threads.count(thread, by: change)
     if thread.activity.takesCore { tiers[thread.home.index].resting.computingCount += change }
   }

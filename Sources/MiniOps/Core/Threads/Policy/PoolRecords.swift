@@ -7,6 +7,19 @@ struct PoolThreadID: TrustedKey, Comparable {
   static func < (lhs: Self, rhs: Self) -> Bool { lhs.number < rhs.number }
 }
 
+/// A thread's *home* is the threads that it rests with, and can stand in for. A quality of service has
+/// one, since that sets a thread's nice value.
+struct Home: Equatable {
+  /// An allocator keeps for each thread the most that it has needed. If operations moved among the many
+  /// threads of completion blocks that block, each would come to hold a backlog's worth of results.
+  static var slowCompletions: Home { Home(index: QoS.count) }
+  static var count: Int { QoS.count + 1 }
+
+  let index: Int
+
+  var qos: QoS { QoS(rawValue: UInt8(index)) ?? .default }
+}
+
 /// A *client* of the pool is one queue's work at one quality of service.
 struct PoolClient {
   struct ID: TrustedKey {
@@ -29,24 +42,26 @@ struct PoolClient {
   var threads = ThreadCounts()
   /// Whether its last turn was spent blocked, so that the next is likely to be.
   var blocksOften = false
+  /// Whether its work has been finishing without blocking. Then it can use every free core.
+  var onlyComputes = false
   /// When a review last found one of its threads blocked.
   var lastBlocked: Nanoseconds?
-  /// Its turns on extra threads that reviews have priced since it was last idle.
-  var trialCount = 0
+  /// Whether a review has priced a turn of its own on an extra thread since it was last idle.
+  var hasBeenPriced = false
+  /// Set when it has paused in vain for its completion blocks.
+  var passesCompletionsUntil: Nanoseconds?
 
   init(at now: Nanoseconds) {
     allowance = ThreadAllowance(at: now)
   }
 
   var isIdle: Bool { threads.all == 0 && requests == 0 }
-  var hasNothingToRemember: Bool { allowance.threads == allowance.least }
+  var hasNothingToRemember: Bool {
+    allowance.threads == allowance.least && passesCompletionsUntil == nil
+  }
   /// The threads that count against its allowance.
   var activeThreads: Int { threads.busy - threads.overtaken }
-  var couldUseThread: Bool { activeThreads < allowance.threads }
-
-  /// A turn on an extra thread may be about to take any amount. So few are *on trial* at once, and
-  /// more only as earlier ones have proved cheap.
-  var mostTrials: Int { min(8, 1 + trialCount / 4) }
+  var couldUseThread: Bool { activeThreads < allowance.threads || onlyComputes }
 
   /// Work that both blocks and computes is caught blocked only now and then.
   func hasBlockedLately(at now: Nanoseconds) -> Bool {
@@ -87,8 +102,7 @@ struct BusyThread {
   }
 
   var client: PoolClient.ID
-  /// The quality of service that the thread was started with.
-  let home: QoS
+  let home: Home
   /// Whether it was given to a known wait, which puts it outside the floor and every budget.
   let servesWait: Bool
   /// When the work that it is running arrived.
@@ -102,6 +116,8 @@ struct BusyThread {
   var activityBegan: Nanoseconds = 0
   /// Whether it is an extra thread whose work has yet to show what it costs.
   var isOnTrial = false
+  /// Whether its turn is among the budget's priced ones.
+  var isPriced = false
   /// Whether it stayed blocked while later work of its queue finished. It may never return.
   var isOvertaken = false
   /// Whether it was found in work of another quality than it was granted for.
@@ -134,4 +150,8 @@ struct ThreadCounts {
     if thread.isOvertaken { overtaken += change }
     if thread.hasChangedQoS { changedQoS += change }
   }
+}
+
+extension QoS {
+  var home: Home { Home(index: index) }
 }

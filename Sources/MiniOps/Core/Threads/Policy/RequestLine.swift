@@ -6,8 +6,8 @@ struct Request<Job> {
   /// When the work arrived that the thread would start with.
   let arrival: Arrival
   let time: Nanoseconds
-  /// The quality of service of the thread that is wanted, if that is not the work's.
-  var home: QoS?
+  /// Where its thread is to come from.
+  let home: Home
 }
 
 /// Requests in the order made. It also finds the one whose work has waited longest.

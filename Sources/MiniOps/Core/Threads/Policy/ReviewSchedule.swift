@@ -11,6 +11,7 @@ struct ReviewSchedule {
   /// Nil while there is nothing to review.
   private(set) var due: Nanoseconds?
   private var interval = shortestInterval
+  var closeLooks = CloseLooks()
   /// Whether a request has been made, or a thread has changed its work, since the last review.
   var hasChanged = false
   /// When the floors may next grow. It keeps its phase, as Dispatch's timer does.
@@ -25,8 +26,16 @@ struct ReviewSchedule {
     advance(to: now + Self.longestInterval, at: now)
   }
 
+  /// Work is waiting for a thread to be seen blocked.
+  mutating func lookClosely(at now: Nanoseconds) {
+    if let rest = closeLooks.interval {
+      advance(to: now + max(Self.shortestInterval, rest), at: now)
+    }
+  }
+
+  /// A trial has begun, and more wait for it to show its cost.
   mutating func hurry(at now: Nanoseconds) {
-    advance(to: now + Self.shortestInterval, at: now)
+    advance(to: now + Self.shortestInterval * closeLooks.delayForTrial(), at: now)
   }
 
   private mutating func advance(to time: Nanoseconds, at now: Nanoseconds) {
@@ -43,12 +52,13 @@ struct ReviewSchedule {
   }
 
   mutating func stop() {
-    (due, interval) = (nil, Self.shortestInterval * 2)
+    (due, interval, closeLooks) = (nil, Self.shortestInterval * 2, CloseLooks())
   }
 
   mutating func plan(
     for outlook: Outlook, noLaterThan deadline: Nanoseconds, cost: Nanoseconds, at now: Nanoseconds
   ) {
+    closeLooks.spend(cost)
     // A review that changes nothing is followed by a long enough rest to cost under 1% of a core.
     interval =
       outlook == .ordinary

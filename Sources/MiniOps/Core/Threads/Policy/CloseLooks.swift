@@ -1,0 +1,32 @@
+/// Says when reviews may come more often than 1% of a core would allow.
+///
+/// A body that computes and then sleeps leaves its core idle until a review sees that. So each thread
+/// that blocks or begins a trial earns time for *close looks*, since more are likely to follow it.
+struct CloseLooks {
+  /// The processor time that is left for them.
+  private var credit: Nanoseconds = 0
+  /// What the last review took.
+  private var cost: Nanoseconds = 0
+  private var trialDelay: Nanoseconds = 1
+  /// Whether a review has seen what a trial costs, since ``delayForTrial()`` was last asked.
+  var hasPricedTrial = true
+
+  /// The time between two, so that they take a tenth of a core. Nil if there is no credit.
+  var interval: Nanoseconds? { credit > 0 ? cost * 10 : nil }
+
+  mutating func earn() { credit = min(credit + .microseconds(400), .milliseconds(4)) }
+
+  mutating func spend(_ cost: Nanoseconds) {
+    (self.cost, credit) = (cost, max(0, credit - max(cost, .microseconds(20))))
+  }
+
+  /// When to look at a trial that has just begun, as a multiple of the shortest interval.
+  ///
+  /// A look at the same point of each short body could always miss its cost. So the delay goes through 1,
+  /// 2, 4 and 8 until a look sees that.
+  mutating func delayForTrial() -> Nanoseconds {
+    if !hasPricedTrial { trialDelay = trialDelay == 8 ? 1 : 2 * trialDelay }
+    hasPricedTrial = false
+    return trialDelay
+  }
+}

@@ -1,0 +1,104 @@
+// Which request gets a thread next, for which of the three reasons, and which thread that is.
+extension PoolPolicy {
+  enum Reason { case floor, extra, knownWait }
+  /// A request, by its position in line, and why it gets a thread.
+  typealias Choice = (position: Int, reason: Reason)
+
+  /// The next job that may have a thread, highest quality of service first.
+  mutating func nextGrant(at now: Nanoseconds) -> Grant? {
+    if let time = retryTime, time <= now { retryTime = nil }
+    if !jobsOfWaits.isEmpty { return grant(jobsOfWaits.removeLast(), for: .knownWait, at: now) }
+    for qos in QoS.allCases.reversed() {
+      let (tier, hasJustBlocked) = (qos.index, justBlocked.contains(qos))
+      justBlocked.remove(qos)
+      guard !tiers[tier].requests.isEmpty, !leavesRequestsToNapper(in: tier, at: now) else {
+        continue
+      }
+      if let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now) {
+        let request = tiers[tier].requests.remove(at: choice.position)
+        return grant(request, for: choice.reason, hasJustBlocked: hasJustBlocked, at: now)
+      }
+      review.noteWaiting(at: now)
+      if !hasFreeCore(in: tier) || tiers[tier].threads.onTrial > 0 { review.lookClosely(at: now) }
+    }
+    return nil
+  }
+
+  /// The request to serve. Queues take turns, each if the rule for extra threads or the floor gives it
+  /// a thread.
+  mutating func choose(in tier: Int, hasJustBlocked: Bool = false, at now: Nanoseconds) -> Choice? {
+    guard canSupplyThread else { return nil }
+    // A thread that goes on with work that blocks takes no core from those that compute.
+    let hasCore = hasFreeCore(in: tier)
+    let mayBlockAgain = hasJustBlocked && tiers[tier].threads.computing <= limits.width
+    let floorHasCore = floorHasCore(in: tier)
+    guard floorHasCore || mayBlockAgain else { return chooseBesideBusyCores(in: tier, at: now) }
+    func fitsCores(_ id: PoolClient.ID) -> Bool {
+      hasCore || mayBlockAgain && clients[id]?.hasBlockedLately(at: now) == true
+    }
+
+    let extra = positionsWorthTrying(in: tier).first {
+      let id = tiers[tier].requests[$0].client
+      return fitsCores(id) && getsExtraThread(id, at: now)
+    }
+    if extra == 0 { return (0, .extra) }
+    let owed = positionOwedByFloor(in: tier)
+    if let extra, !floorHasCore || extra <= owed ?? extra { return (extra, .extra) }
+    guard let position = owed ?? (hasCore ? positionOfNewThread(in: tier, at: now) : nil),
+      floorHasCore || fitsCores(tiers[tier].requests[position].client)
+    else { return chooseBesideBusyCores(in: tier, at: now) }
+    return (
+      position, getsExtraThread(tiers[tier].requests[position].client, at: now) ? .extra : .floor
+    )
+  }
+
+  /// Only a queue that has threads is passed over for a reason of its own, so a search of requests
+  /// need go no further.
+  func positionsWorthTrying(in tier: Int) -> Range<Int> {
+    0..<min(tiers[tier].requests.count, tiers[tier].threads.all + 1)
+  }
+
+  private mutating func grant(
+    _ request: Request<Job>, for reason: Reason, hasJustBlocked: Bool = false,
+    at now: Nanoseconds
+  ) -> Grant {
+    let (tier, servesWait) = (request.client.qos.index, reason == .knownWait)
+    let isBeyondFloor = !servesWait && !floorHasRoom(in: tier)
+    // A thread that is owed only to old work must not go on to later work, which no budget has seen.
+    let isOnlyOwed = isBeyondFloor && reason == .floor
+    let (id, home, source) = takeThread(from: request.home)
+    var thread = BusyThread(
+      client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,
+      began: now,
+      timeSlice: isOnlyOwed ? 0 : tiers[tier].timeSlice(requestedAt: request.time, at: now),
+      turnCount: tiers[home.index].resting.turnCount, activity: .computing)
+    if isBeyondFloor { noteExtraThread(&thread, at: now) }
+    withClient(request.client, at: now) { client in
+      // Work that keeps blocking is taken to block again. Otherwise each operation would count as
+      // computing until the next review, and short sleeps could never go wide.
+      if hasJustBlocked && client.blocksOften { thread.activity = .blocked }
+      client.threads.count(thread, by: 1)
+      if !servesWait { client.requests -= 1 }
+    }
+    busyThreads[id] = thread
+    countInTiers(thread, by: 1)
+    review.hasChanged = true
+    let job = request.job ?? takeFirstCompletion(at: now)
+    return Grant(job: job, thread: id, source: source, timeSlice: thread.timeSlice)
+  }
+
+  private mutating func takeThread(from home: Home)
+    -> (thread: PoolThreadID, home: Home, source: ThreadSource)
+  {
+    if !tiers[home.index].idle.isEmpty { return (tiers[home.index].takeIdleThread(), home, .idle) }
+    // A thread's priority is fixed, but the wrong one is better than no thread.
+    if retryTime != nil, let other = tiers.firstIndex(where: { !$0.idle.isEmpty }) {
+      return (tiers[other].takeIdleThread(), Home(index: other), .idle)
+    }
+    // Otherwise each home in turn could leave a full set of extra threads idle.
+    let crowded = tiers.firstIndex { $0.idle.count > limits.width }
+    let replaced = crowded.map { tiers[$0].takeIdleThread(oldest: true) }
+    threadsStarted += 1
+    return (PoolThreadID(number: threadsStarted), home, .new(qos: home.qos, replacing: replaced))
+  }
+}
