@@ -72,6 +72,14 @@ extension Scenario {
         { holder.finish() })
       expect(log.get() == [1, 2, 3], "The order was \(log.get()).")
     },
+    // The slot that the first frees is left for the second, until an event catches up.
+    Scenario("backlog-slot-left-free", workers: .spinning) {
+      let (queue, log) = (OperationQueue(limit: 1), Log([]))
+      let probes = (1...3).map { log.probe($0) }
+      queue.addOperations(probes, waitUntilFinished: false)
+      race({ probes[2].queuePriority = .high })
+      expect(log.get() == [1, 2, 3] || log.get() == [1, 3, 2], "The order was \(log.get()).")
+    },
     Scenario("backlog-changing-quality", workers: .anyQuality) {
       let (queue, log) = (OperationQueue(limit: 1), Log([]))
       let probes = (1...3).map { log.probe($0) }
