@@ -184,6 +184,17 @@ struct PoolCaseTests {
     #expect(outcome.finishTime != nil)
   }
 
+  @Test func aSpinnerOnTheOnlyCoreDoesNotStopTheFloorForGood() {
+    let (child, rival) = (Batch(1, to: 0, body: []), Batch(1, to: 0, body: [.withLock(0, [])]))
+    let bodies: [Step] = [.spinOn(1), .take(2), .set(1), .signal(2)]
+    let program = BlockingProgram(
+      machine: .init(cores: 1), groups: [.init()],
+      main: [.add(Batch(1, to: 0, body: [.withLock(0, [.add(rival), .addAndWait(child)])]))]
+        + [.sleep(1_000)] + bodies.map { .add(Batch(1, to: 0, body: [$0])) })
+    var pool = MiniOpsPool(CompiledProgram(program)) { $0.mostExtras = 0 }
+    #expect(pool.run().finishTime != nil)
+  }
+
   @Test func aQuotaLetsSleepingOverlapComputing() throws {
     let outcome = run(
       on: .init(cores: 2, quota: 1),

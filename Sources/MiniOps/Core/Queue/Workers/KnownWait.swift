@@ -27,7 +27,7 @@ final class KnownWait: PoolWait, @unchecked Sendable {
   @discardableResult
   func runNeeds(at qos: QoS, while mayGoOn: (OperationQueue) -> Bool) -> Bool {
     let thread = ThreadState.current
-    return forEachNeed(takesLong: true) { queue, needed in
+    return forEachNeed { queue, needed in
       while lock.withLock({ awaited != nil }) {
         guard let operation = queue.startWork(neededBy: needed, at: qos) else { return true }
         let outer = thread.notes.serve(queue)
@@ -45,7 +45,7 @@ final class KnownWait: PoolWait, @unchecked Sendable {
   ///
   /// - Returns: Whether it got to the end.
   @discardableResult
-  func forEachNeed(takesLong: Bool = false, _ visit: (OperationQueue, Operation?) -> Bool) -> Bool {
+  func forEachNeed(_ visit: (OperationQueue, Operation?) -> Bool) -> Bool {
     guard let (queue, operations) = lock.withLock({ awaited }) else { return true }
     // An address that is used again hides an operation only until the next search.
     var seen: Set<ObjectIdentifier> = []
@@ -68,18 +68,17 @@ final class KnownWait: PoolWait, @unchecked Sendable {
       return queue.inOrderOfRank(operations.filter { !$0.hasFinishedForGood }).allSatisfy(search)
     }
     guard visit(queue, nil) else { return false }
-    guard takesLong else { return queue.update { $0.blockedOperations() }.allSatisfy(search) }
-    // The waiter does not hold these, so they must be freed as they finish.
-    return weakBlockedOperations(of: queue).allSatisfy { search(from: $0.operation) }
-  }
-
-  private struct WeakOperation { weak var operation: Operation? }
-
-  @inline(never)
-  private func weakBlockedOperations(of queue: OperationQueue) -> [WeakOperation] {
-    queue.update { $0.blockedOperations() }.map(WeakOperation.init)
+    var run = queue.blockedOperations(after: nil)
+    while run.blocked.allSatisfy({ search(from: $0.operation) }) {
+      guard let last = run.last else { return true }
+      run = queue.blockedOperations(after: last.operation)
+    }
+    return false
   }
 }
+
+/// A waiter for a whole queue does not hold its operations, so they must be freed as they finish.
+private struct WeakOperation { weak var operation: Operation? }
 
 extension OperationQueue {
   /// The quality of the work that ``startWork(neededBy:at:)`` would start, if there is any.
@@ -103,6 +102,19 @@ extension OperationQueue {
     update { $0.lists.takeCompletion(at: qos) }
   }
 
+  /// The blocked among the next operations in the line, which are few enough to keep the event short.
+  ///
+  /// It begins at the front if `previous` has left. `last` is nil at the end of the line.
+  @inline(never)
+  fileprivate final func blockedOperations(after previous: Operation?)
+    -> (blocked: [WeakOperation], last: WeakOperation?)
+  {
+    let (blocked, last) = update {
+      $0.blockedOperations(after: previous.map { UnownedOperation($0) })
+    }
+    return (blocked.map(WeakOperation.init), last.map(WeakOperation.init))
+  }
+
   /// `batch` was added to this queue.
   fileprivate final func inOrderOfRank(_ batch: [Operation]) -> [Operation] {
     let ranks = update { _ in batch.map(\.schedulingRecord.rank) }
@@ -111,9 +123,19 @@ extension OperationQueue {
 }
 
 extension Scheduler {
-  fileprivate mutating func blockedOperations() -> [Operation] {
-    if line.count == lists.readyCount + slotsInUse + line.waitingClosureCount { return [] }
-    return line.operations().filter { $0.record.phase == .blocked }.map(\.strong)
+  fileprivate func blockedOperations(after previous: UnownedOperation?) -> (
+    [Operation], last: Operation?
+  ) {
+    if line.count == lists.readyCount + slotsInUse + line.waitingClosureCount { return ([], nil) }
+    let start = previous.flatMap { $0.record.phase <= .running ? line.place(of: $0) : nil }
+    var left = 2_000
+    let run = line.operations(after: start) { _ in
+      left -= 1
+      return left == 0
+    }
+    return (
+      run.filter { $0.record.phase == .blocked }.map(\.strong), left == 0 ? run.last?.strong : nil
+    )
   }
 
   /// What must start for `target`, or the whole queue, to finish.

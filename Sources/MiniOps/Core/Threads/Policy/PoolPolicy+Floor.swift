@@ -71,10 +71,10 @@ extension PoolPolicy {
   }
 
   /// A body that spins stops Dispatch's pool from growing too. But there it may have started only after
-  /// the pool had grown. So a stall beside a free core gains a thread after 8, 16 and 32 periods, and so on.
+  /// the pool had grown. So a stall of blocked work gains a thread after 8, 16 and 32 periods, and so on.
   private mutating func mayBeStuckBehindSpinner(in tier: Int) -> Bool {
     let threads = tiers[tier].threads
-    guard threads.computing + threads.spinning < limits.width else { return false }
+    guard threads.blocked > 0 && threads.computing < limits.width else { return false }
     tiers[tier].floor.stalledPeriods += 1
     let periods = tiers[tier].floor.stalledPeriods
     return periods >= 8 && periods.nonzeroBitCount == 1

@@ -1,0 +1,30 @@
+import MiniOps
+import TestSupport
+import Testing
+
+@testable import MiniOpsCore
+
+/// A wait for a whole queue searches a long line in several events.
+@Suite(.blocking) struct KnownWaitTests {
+  @Test(arguments: [1_999, 2_000, 4_500], [false, true])
+  func itFindsEveryDependencyInAnotherQueue(count: Int, runsThem: Bool) {
+    let (awaited, other) = (HandDrivenQueue(), HandDrivenQueue())
+    let dependencies = (0..<count).map { _ in Operation() }
+    for dependency in dependencies {
+      let dependent = Operation()
+      dependent.addDependency(dependency)
+      awaited.queue.addOperation(dependent)
+    }
+    other.queue.addOperations(dependencies, waitUntilFinished: false)
+
+    var found: [Operation?] = []
+    let isComplete = KnownWait(for: .queue(awaited.queue)).forEachNeed { queue, operation in
+      if queue === other.queue { found.append(operation) }
+      if runsThem && operation != nil { (queue === other.queue ? other : awaited).work(count: 1) }
+      return true
+    }
+    #expect(isComplete && found == dependencies)
+    other.work()
+    awaited.work()
+  }
+}
