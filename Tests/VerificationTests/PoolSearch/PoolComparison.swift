@@ -41,9 +41,11 @@ struct PoolComparison {
     }
     // Threads that start together race, and some programs hang if the other wins.
     let otherOrder = runOnFoundation(program, as: .init(startsHighestFirst: true))
-    let isLucky = otherOrder.finishTime == nil || otherPhases.contains {
-      $0.finishTime == nil || keeps(promise, ours: ours, theirs: $0, in: program)
-    }
+    let isLucky =
+      otherOrder.finishTime == nil
+      || otherPhases.contains {
+        $0.finishTime == nil || keeps(promise, ours: ours, theirs: $0, in: program)
+      }
     // Operations that wait for others can fill their own queue's limit, if they all get threads.
     let needsScarcity = runOnFoundation(program, as: .init(isUnbounded: true)).finishTime == nil
     // Where an old backlog leads to what later work spins or waits for, any fair pool is slower.

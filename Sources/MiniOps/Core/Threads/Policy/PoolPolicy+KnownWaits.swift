@@ -50,7 +50,8 @@ extension PoolPolicy {
 
   /// The job is granted at once.
   mutating func submitForWait(_ job: Job, for id: PoolClient.ID, at now: Nanoseconds) {
-    jobsOfWaits.append(Request(client: id, job: job, arrival: latestArrival, time: now, home: id.qos.home))
+    jobsOfWaits.append(
+      Request(client: id, job: job, arrival: latestArrival, time: now, home: id.qos.home))
   }
 
   /// A wait's thread has run its `count`th operation. Returns whether it may go on to the next.

@@ -111,24 +111,28 @@ extension PoolPolicy {
     if isBlocked && (isNews || now - known.began < .milliseconds(100)) {
       clients[known.client]?.lastBlocked = now
       clients[known.client]?.onlyComputes = false
+      if seen.isInCompletionBlock { completions.lastBlocked = now }
     }
-    // With no extra thread left, the process holds no more than before, whatever this one took.
     // Short bodies that compute are priced at whatever point a review finds them.
-    let isPriced = !isOnTrial || endingTrial && clients[known.client]?.onlyComputes == true
-    if known.isOnTrial && !known.isPriced && isPriced && isBeyondFloor(known) {
-      busyThreads[seen.thread]?.isPriced = true
-      clients[known.client]?.hasBeenPriced = true
-      budget.pricedTurns += 1
-      review.closeLooks.hasPricedTrial = true
+    if known.isOnTrial && (!isOnTrial || endingTrial && clients[known.client]?.onlyComputes == true)
+    {
+      notePrice(of: seen.thread, known: known)
     }
     if known.isOnTrial || (isNews || !isBlocked) && isBeyondFloor(known) {
       budget.hasBeenDrawnOn = true
     }
-    if seen.isInCompletionBlock {
-      moveToCompletions(seen.thread, at: now)
-      if isBlocked && !known.activity.isBlocked { completions.lastBlocked = now }
-    }
+    if seen.isInCompletionBlock { moveToCompletions(seen.thread, at: now) }
     return isNews
+  }
+
+  /// A trial has shown its cost, which counts once as evidence for further ones.
+  private mutating func notePrice(of id: PoolThreadID, known: BusyThread) {
+    // With no extra thread left, the process holds no more than before, whatever this one took.
+    guard !known.isPriced && isBeyondFloor(known) else { return }
+    busyThreads[id]?.isPriced = true
+    clients[known.client]?.hasBeenPriced = true
+    budget.pricedTurns += 1
+    review.closeLooks.hasPricedTrial = true
   }
 
   // MARK: Bodies that spin
