@@ -1,6 +1,7 @@
 import MiniOpsCore
 
-/// One value for the real world and one for each simulation, so that what one seed leaves cannot change another's history.
+/// One value for the real world and one for each simulation, so that what one seed leaves cannot
+/// change another's history.
 ///
 /// Sendable because `lock` guards `entries`.
 final class PerSimulation<Value: Sendable>: @unchecked Sendable {

@@ -39,7 +39,9 @@ extension OperationQueue {
     await waitOut(min(grace, Stopwatch.longestWait), on: clock, isolation: isolation)
     // Producers that go on adding can keep the queue from ever being empty, so it is not awaited.
     var left = QueueSnapshot(of: self).members.map(\.operation)
-    while let last = left.popLast() { await last.untilFinishedDespiteCancellation(isolation: isolation) }
+    while let last = left.popLast() {
+      await last.untilFinishedDespiteCancellation(isolation: isolation)
+    }
     return graceOverrunCount == earlierOverruns
   }
 

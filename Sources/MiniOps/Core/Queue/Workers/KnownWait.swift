@@ -123,9 +123,9 @@ extension OperationQueue {
 }
 
 extension Scheduler {
-  fileprivate func blockedOperations(after previous: UnownedOperation?) -> (
-    [Operation], last: Operation?
-  ) {
+  fileprivate func blockedOperations(after previous: UnownedOperation?)
+    -> ([Operation], last: Operation?)
+  {
     if line.count == lists.readyCount + slotsInUse + line.waitingClosureCount { return ([], nil) }
     let start = previous.flatMap { $0.record.phase <= .running ? line.place(of: $0) : nil }
     var left = 2_000
@@ -133,9 +133,8 @@ extension Scheduler {
       left -= 1
       return left == 0
     }
-    return (
-      run.filter { $0.record.phase == .blocked }.map(\.strong), left == 0 ? run.last?.strong : nil
-    )
+    let last = left == 0 ? run.last?.strong : nil
+    return (run.filter { $0.record.phase == .blocked }.map(\.strong), last)
   }
 
   /// What must start for `target`, or the whole queue, to finish.

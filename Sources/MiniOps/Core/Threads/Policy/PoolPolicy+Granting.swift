@@ -47,9 +47,8 @@ extension PoolPolicy {
     guard let position = owed ?? (hasCore ? positionOfNewThread(in: tier, at: now) : nil),
       floorHasCore || fitsCores(tiers[tier].requests[position].client)
     else { return chooseBesideBusyCores(in: tier, at: now) }
-    return (
-      position, getsExtraThread(tiers[tier].requests[position].client, at: now) ? .extra : .floor
-    )
+    let isOfUse = getsExtraThread(tiers[tier].requests[position].client, at: now)
+    return (position, isOfUse ? .extra : .floor)
   }
 
   /// Only a queue that has threads is passed over for a reason of its own, so a search of requests
