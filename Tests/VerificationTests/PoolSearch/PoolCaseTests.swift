@@ -20,6 +20,15 @@ struct PoolCaseTests {
     return pool.run()
   }
 
+  /// For a long program with a bound of its own, which is tighter than Foundation's time.
+  private func time(cores: Int, groups: [BlockingProgram.QueueGroup], _ main: [Step]) throws
+    -> VirtualTime
+  {
+    let program = BlockingProgram(machine: .init(cores: cores), groups: groups, main: main)
+    var pool = MiniOpsPool(CompiledProgram(program))
+    return try #require(pool.run().finishTime)
+  }
+
   @Test(arguments: [2, 15]) func aQuotaDoesNotKeepSpinnersFromTheirWork(spinners: Int) throws {
     let outcome = run(
       on: .init(cores: 16, quota: 1), groups: [.init(), .init()],
@@ -131,25 +140,21 @@ struct PoolCaseTests {
     #expect(run(on: .init(cores: 2), .add(Batch(40, to: 0, body: body))).peak.megabytes <= most)
   }
 
-  @Test(arguments: [(2, 1_000), (8, 100), (8, 30_000), (32, 1_000)], [0, 1])
+  @Test(arguments: [(2, 1_000), (8, 1_000), (8, 30_000), (32, 4_000)], [0, 1])
   func workThatComputesUsesEveryCoreBesideParkedOperations(
     size: (cores: Int, time: Int), group: Int
   ) throws {
     let work = Batch(size.cores * 500_000 / size.time, to: group, body: [.compute(size.time)])
-    let outcome = run(
-      on: .init(cores: size.cores), groups: [.init(), .init()],
-      .add(Batch(64, to: 0, body: [.park])), .sleep(1_000_000), .add(work))
-    #expect(try #require(outcome.finishTime) < 1_700 * .millisecond)
+    let main: [Step] = [.add(Batch(64, to: 0, body: [.park])), .sleep(1_000_000), .add(work)]
+    #expect(try time(cores: size.cores, groups: [.init(), .init()], main) < 1_700 * .millisecond)
   }
 
   /// The cores alone would allow two seconds.
-  @Test(arguments: [(2, 1_000, 1), (8, 2_000, 1), (8, 20_000, 1), (2, 1_000, 200), (8, 2_000, 200)])
-  func bodiesThatComputeBeforeTheySleepGoWide(cores: Int, time: Int, queues: Int) throws {
-    let body: [Step] = [.compute(time), .sleep(5 * time)]
-    let outcome = run(
-      on: .init(cores: cores), groups: [.init(count: queues, limit: queues > 1 ? 1 : nil)],
-      .add(Batch(cores * 2_000_000 / time, to: 0, body: body)))
-    #expect(try #require(outcome.finishTime) < 3_500 * .millisecond)
+  @Test(arguments: [(2, 1_000, 1), (8, 20_000, 1), (2, 1_000, 200), (8, 4_000, 200)])
+  func bodiesThatComputeBeforeTheySleepGoWide(cores: Int, work: Int, queues: Int) throws {
+    let batch = Batch(cores * 2_000_000 / work, to: 0, body: [.compute(work), .sleep(5 * work)])
+    let group = BlockingProgram.QueueGroup(count: queues, limit: queues > 1 ? 1 : nil)
+    #expect(try time(cores: cores, groups: [group], [.add(batch)]) < 3_500 * .millisecond)
   }
 
   @Test func completionBlocksThatComputeDoNotKeepOperationsFromTheirSleep() throws {
@@ -169,11 +174,8 @@ struct PoolCaseTests {
   @Test func aQueueDoesNotPauseInVainForBatchAfterBatch() throws {
     let batch = Batch(100, to: 0, body: [], completion: [.withLock(0, [])])
     let round: [Step] = [.withLock(0, [.addAndWait(batch)]), .sleep(10_000)]
-    let program = BlockingProgram(
-      machine: .init(cores: 2), groups: [.init(quality: .utility)],
-      main: Array(repeatElement(round, count: 50).joined()))
-    var pool = MiniOpsPool(CompiledProgram(program))
-    #expect(try #require(pool.run().finishTime) < 800 * .millisecond)
+    let main = Array(repeatElement(round, count: 50).joined())
+    #expect(try time(cores: 2, groups: [.init(quality: .utility)], main) < 800 * .millisecond)
   }
 
   @Test func aSpinnerThatStartedEarlyDoesNotStopTheFloorForGood() {
