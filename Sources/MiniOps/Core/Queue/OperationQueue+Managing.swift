@@ -75,7 +75,6 @@ extension OperationQueue {
       swap(&executor, &old)
       scheduler.isOnSharedThreads = executor.isShared
       scheduler.workers.disownAll()
-      scheduler.polling.deadline = nil
       var due: [(Operation, QoS)] = []
       while let qos = scheduler.lists.withCompletions.highest,
         let finished = scheduler.lists.takeCompletion(at: qos)

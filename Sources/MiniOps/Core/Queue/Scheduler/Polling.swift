@@ -4,8 +4,6 @@
 struct Polling {
   /// Whether user code has run, or the queue has opened, since they were last asked.
   var mayBeDue = false
-  /// The queue's count of starts at which they are polled though there is work, or nil if none is set.
-  var deadline: Int?
   /// When all the time that has been spent will have been paid for.
   private var paidUntil: Nanoseconds = 0
 
@@ -26,13 +24,13 @@ extension Scheduler {
   /// Whether a whole round of work has gone by with no poll. Some operation must be vetoed.
   @inline(never)
   mutating func isPollOverdue() -> Bool {
-    let deadline = polling.deadline ?? workers.startCount + max(line.count, 16)
-    polling.deadline = deadline
+    let deadline = workers.pollDeadline ?? workers.startCount + max(line.count, 16)
+    workers.pollDeadline = deadline
     return workers.startCount >= deadline && workers.pollingCount == 0
   }
 
   mutating func beginPoll(by worker: inout WorkerState) -> Assignment {
-    (polling.mayBeDue, polling.deadline) = (false, nil)
+    (polling.mayBeDue, workers.pollDeadline) = (false, nil)
     workers.give(&worker, .polling)
     return .poll
   }

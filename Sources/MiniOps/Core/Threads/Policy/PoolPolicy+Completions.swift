@@ -22,14 +22,9 @@ struct CompletionBacklog<Job> {
   fileprivate var blockedCount = 0
   /// When a block last returned, or the backlog began.
   var lastProgress: Nanoseconds = 0
-  /// When a review last found that one had blocked.
-  var lastBlocked: Nanoseconds?
+  var lastBlocked = LastBlocked()
 
   var isHoldingBack: Bool { !heldSources.isEmpty }
-
-  fileprivate func hasBlockedLately(at now: Nanoseconds) -> Bool {
-    lastBlocked.map { now - $0 < .milliseconds(100) } == true
-  }
 
   /// A queue is held back while it has a fair part of a long backlog, or results would pile up. One that
   /// Foundation would pace may be ahead only by its limit, and by one for each block that is asleep.
@@ -56,7 +51,7 @@ extension PoolPolicy {
   ///
   /// While blocks have been blocking, workers begin none. Each would idle a core until a review saw it.
   func completionsBeforeAdopting(at now: Nanoseconds) -> Int {
-    completions.blocks.isEmpty && !completions.hasBlockedLately(at: now) ? limits.width : 0
+    completions.blocks.isEmpty && !completions.lastBlocked.isRecent(at: now) ? limits.width : 0
   }
 
   /// Takes over a completion block. Returns whether `thread` must now end its turn.
@@ -132,13 +127,13 @@ extension PoolPolicy {
     guard tier == QoS.default.index, let blocks = clients[.completions]?.threads.computing,
       blocks == 0 ? completions.isHoldingBack : blocks == tiers[tier].threads.computing
     else { return nil }
-    let (requests, positions) = (tiers[tier].requests, 0..<tiers[tier].requests.count)
+    let requests = tiers[tier].requests
     // The blocks have one request, which is most often near the back.
     let position =
       blocks == 0
-      ? positions.last { requests[$0].client == .completions }
+      ? (0..<requests.count).last { requests[$0].client == .completions }
       : positionsWorthTrying(in: tier).first { mayGainFromOverlap(requests[$0].client) }
-    guard let position, getsExtraThread(tiers[tier].requests[position].client, at: now) else {
+    guard let position, getsExtraThread(requests[position].client, at: now) else {
       return nil
     }
     return (position, .extra)

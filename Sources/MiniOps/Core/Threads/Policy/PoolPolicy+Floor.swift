@@ -9,7 +9,7 @@ struct Floor {
   /// The threads beyond one a core.
   fileprivate var growth = 0
   fileprivate var lastDemand: Nanoseconds = 0
-  /// The periods for which it has been full since anything finished.
+  /// The periods since anything finished in which it was full, with a thread blocked and a core free.
   var stalledPeriods = 0
   /// Set when the floor grows, until the queue with the fewest running has had a thread for that.
   var hasNewThread = false
@@ -65,14 +65,16 @@ extension PoolPolicy {
     guard size < limits.largestFloor, isFull || !tiers[tier].requests.isEmpty else { return }
     let runnable = threadsByAge(in: tier).prefix(size).count(where: \.activity.isRunnable)
     let isOwed = runnable == 0 || isFull && runnable < limits.cores && size < 2 * limits.cores
-    guard isOwed || isFull && mayBeStuckBehindSpinner(in: tier) else { return }
+    guard isOwed || isFull && countStalledPeriod(in: tier) else { return }
     tiers[tier].floor.growth += 1
     tiers[tier].floor.hasNewThread = !tiers[tier].requests.isEmpty
   }
 
   /// A body that spins stops Dispatch's pool from growing too. But there it may have started only after
   /// the pool had grown. So a stall of blocked work gains a thread after 8, 16 and 32 periods, and so on.
-  private mutating func mayBeStuckBehindSpinner(in tier: Int) -> Bool {
+  ///
+  /// - Returns: Whether this period gains one.
+  private mutating func countStalledPeriod(in tier: Int) -> Bool {
     let threads = tiers[tier].threads
     guard threads.blocked > 0 && threads.computing < limits.width else { return false }
     tiers[tier].floor.stalledPeriods += 1

@@ -109,9 +109,9 @@ extension PoolPolicy {
     }
     if isBlocked && !known.activity.isBlocked { review.closeLooks.earn() }
     if isBlocked && (isNews || now - known.began < .milliseconds(100)) {
-      clients[known.client]?.lastBlocked = now
+      clients[known.client]?.lastBlocked.time = now
       clients[known.client]?.onlyComputes = false
-      if seen.isInCompletionBlock { completions.lastBlocked = now }
+      if seen.isInCompletionBlock { completions.lastBlocked.time = now }
     }
     // Short bodies that compute are priced at whatever point a review finds them.
     if known.isOnTrial && (!isOnTrial || endingTrial && clients[known.client]?.onlyComputes == true)

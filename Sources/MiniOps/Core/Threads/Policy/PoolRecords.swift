@@ -9,7 +9,7 @@ struct PoolThreadID: TrustedKey, Comparable {
 
 /// A thread's *home* is the threads that it rests with, and can stand in for. A quality of service has
 /// one, since that sets a thread's nice value.
-struct Home: Equatable {
+struct Home {
   /// An allocator keeps for each thread the most that it has needed. If operations moved among the many
   /// threads of completion blocks that block, each would come to hold a backlog's worth of results.
   static var slowCompletions: Home { Home(index: QoS.count) }
@@ -18,6 +18,13 @@ struct Home: Equatable {
   let index: Int
 
   var qos: QoS { QoS(rawValue: UInt8(index)) ?? .default }
+}
+
+/// When a review last found some work blocked. Work that also computes is caught only now and then.
+struct LastBlocked {
+  var time: Nanoseconds?
+
+  func isRecent(at now: Nanoseconds) -> Bool { time.map { now - $0 < .milliseconds(100) } == true }
 }
 
 /// A *client* of the pool is one queue's work at one quality of service.
@@ -44,8 +51,7 @@ struct PoolClient {
   var blocksOften = false
   /// Whether its work has been finishing without blocking. Then it can use every free core.
   var onlyComputes = false
-  /// When a review last found one of its threads blocked.
-  var lastBlocked: Nanoseconds?
+  var lastBlocked = LastBlocked()
   /// Whether a review has priced a turn of its own on an extra thread since it was last idle.
   var hasBeenPriced = false
   /// Set when it has paused in vain for its completion blocks.
@@ -63,9 +69,8 @@ struct PoolClient {
   var activeThreads: Int { threads.busy - threads.overtaken }
   var couldUseThread: Bool { activeThreads < allowance.threads || onlyComputes }
 
-  /// Work that both blocks and computes is caught blocked only now and then.
   func hasBlockedLately(at now: Nanoseconds) -> Bool {
-    blocksOften || lastBlocked.map { now - $0 < .milliseconds(100) } == true
+    blocksOften || lastBlocked.isRecent(at: now)
   }
 
   mutating func recordFinishes(_ count: Int, on thread: BusyThread, at now: Nanoseconds) {
