@@ -93,6 +93,22 @@ import Testing
     #expect(log.events == ["high", "low"])
   }
 
+  @Test func backlogOfTheDefaultLimitKeepsItsOrderHoweverLong() throws {
+    let queue = OperationQueue.make(on: DispatchQueue(label: "one"))
+    for _ in 0..<3 {
+      let log = EventLog()
+      queue.isSuspended = true
+      queue.add(log.operation("low", priority: .low))
+      for _ in 0..<300 {
+        let operation = log.operation("high", priority: .high)
+        operation.completionBlock = {}
+        queue.add(operation)
+      }
+      try queue.resumeAndDrain()
+      #expect(log.events.firstIndex(of: "low") == 300)
+    }
+  }
+
   @Test func priorityChangeAppliesOnASerialQueueWhateverTheQuality() throws {
     let raised = log.operation("raised", quality: .userInteractive)
     let lowered = log.operation("lowered", quality: .utility)

@@ -2,7 +2,7 @@ import Foundation
 import TestSupport
 import Testing
 
-/// Each test has a process of its own, because all queues share the threads.
+/// A test of threads has a process of its own, because all queues share them.
 @Suite(.spawning, .serialized) struct FairnessTests {
   @Test(arguments: [-1, 1])
   func endlessBacklogsDoNotShutOutAnotherQueue(limit: Int) async {
@@ -22,6 +22,27 @@ import Testing
         for queue in busy { try queue.drain() }
       }
     }
+  }
+
+  /// A raw value of nil stands for closures.
+  @Test(arguments: [(8, 4), (4, nil), (nil, -4), (-4, -8)] as [(Int?, Int?)], [false, true])
+  func endlessStreamDoesNotShutOutLowerPrioritiesAtTheDefaultLimit(
+    priorities: (stream: Int?, others: Int?), hasUnderlyingQueue: Bool
+  ) throws {
+    let underlying = hasUnderlyingQueue ? DispatchQueue(label: "one") : nil
+    let (queue, left) = (OperationQueue.make(suspended: true, on: underlying), Locked(100))
+    @Sendable func add(at priority: Int?, _ body: @escaping @Sendable () -> Void) {
+      guard let priority else { return queue.addOperation(body) }
+      let operation = BlockOperation(block: body)
+      operation.queuePriority = Operation.QueuePriority(rawValue: priority)!
+      queue.addOperation(operation)
+    }
+    @Sendable func replenish() { if left.value > 0 { add(at: priorities.stream, replenish) } }
+    for _ in 0..<300 { replenish() }
+    for _ in 0..<100 { add(at: priorities.others) { left.update { $0 -= 1 } } }
+    defer { withExtendedLifetime(underlying) { left.value = 0 } }
+    try queue.resumeAndDrain()
+    #expect(left.value == 0)
   }
 
   #if os(Linux)

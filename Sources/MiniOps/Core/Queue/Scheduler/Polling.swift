@@ -1,6 +1,6 @@
 /// An `isReady` override may turn true without notifying. So the vetoed operations are *polled*
 /// when ready work runs out, using at most a twenty-fifth of a core however many they are. In case it
-/// never does, they are also polled each time that the queue has started as many as it held.
+/// never does, they are also polled after each ``Round``.
 struct Polling {
   /// Whether user code has run, or the queue has opened, since they were last asked.
   var mayBeDue = false
@@ -21,16 +21,8 @@ extension Scheduler {
       && lists.readyCount | lists.scheduledCount == 0 && nextClosure() == nil
   }
 
-  /// Whether a whole round of work has gone by with no poll. Some operation must be vetoed.
-  @inline(never)
-  mutating func isPollOverdue() -> Bool {
-    let deadline = workers.pollDeadline ?? workers.startCount + max(line.count, 16)
-    workers.pollDeadline = deadline
-    return workers.startCount >= deadline && workers.pollingCount == 0
-  }
-
   mutating func beginPoll(by worker: inout WorkerState) -> Assignment {
-    (polling.mayBeDue, workers.pollDeadline) = (false, nil)
+    polling.mayBeDue = false
     workers.give(&worker, .polling)
     return .poll
   }

@@ -37,6 +37,7 @@ struct Scheduler: ~Copyable {
   var waiters = Waiters()
   var arrivals = Arrivals()
   var polling = Polling()
+  var round = Round()
   var counts = OperationCounts()
   /// Nil unless a policy is holding operations back.
   var gatekeeper: Gatekeeper?
@@ -132,7 +133,7 @@ struct Scheduler: ~Copyable {
   /// nothing that is ready, and another event is sure to come before it could start.
   @inline(__always)
   private var mayLeaveInboxOpen: Bool {
-    (workers.looking.contains(qos) || !hasFreeSlot && !line.isEmpty) && !lists.mayHaveLowPriority
+    (workers.looking.contains(qos) || !hasFreeSlot && !line.isEmpty) && !lists.hasLowPriority
       && gatekeeper == nil
   }
 

@@ -66,8 +66,6 @@ struct Workers {
   private(set) var startCount = 0
   /// What that was when a worker was last requested.
   private(set) var startCountAtRequest = 0
-  /// What it will be when the vetoed are polled though there is work, or nil if that is not set.
-  var pollDeadline: Int?
   /// The qualities of what has started in this run of 64 starts, and in the run before.
   private var started = (lately: QoSSet(), before: QoSSet())
 

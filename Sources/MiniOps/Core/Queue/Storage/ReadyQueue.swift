@@ -1,20 +1,11 @@
 /// The operations that need only a slot, lowest rank first.
-///
-/// Most become ready in the order added, and join a plain list for their priority in O(1). One
-/// that becomes ready after a later one would have to cut into that list, and goes to a heap.
 struct ReadyQueue: ~Copyable {
-  private struct Level: ~Copyable {
-    var list = IndexedDeque()
-    var lastRank = Rank.unassigned
-  }
-
   /// Owned, with `Rank.levelCount` initialised elements from the first insertion on. An `Array`
   /// cannot hold them.
   private var levels: UnsafeMutablePointer<Level>!
-  /// One bit for each level whose list is not empty.
+  /// One bit for each level that is not empty.
   private var occupiedLevels: UInt8 = 0
   private var hasHadPriorities = false
-  private var latecomers = RankHeap()
 
   deinit {
     levels?.deinitialize(count: Rank.levelCount)
@@ -22,19 +13,57 @@ struct ReadyQueue: ~Copyable {
   }
 
   @inline(__always)
-  var isEmpty: Bool { occupiedLevels == 0 && latecomers.isEmpty }
+  var isEmpty: Bool { occupiedLevels == 0 }
 
-  /// False only if everything here is of normal priority or higher.
   @inline(__always)
-  var mayHaveLowPriority: Bool {
-    occupiedLevels >> Rank.level(of: .low) != 0 || !latecomers.isEmpty
+  var hasLowPriority: Bool { occupiedLevels >> Rank.level(of: .low) != 0 }
+
+  @inline(__always)
+  var first: UnownedOperation? { isEmpty ? nil : levels[occupiedLevels.trailingZeroBitCount].first }
+
+  func first(atLevel level: Int) -> UnownedOperation? {
+    occupiedLevels & 1 &<< level == 0 ? nil : levels[level].first
   }
 
   @inline(__always)
+  mutating func insert(_ operation: UnownedOperation) {
+    if levels == nil { allocateLevels() }
+    let level = operation.record.rank.level
+    levels[level].insert(operation)
+    occupiedLevels |= 1 &<< level
+    if occupiedLevels & (occupiedLevels &- 1) != 0 { hasHadPriorities = true }
+  }
+
+  @inline(__always)
+  mutating func remove(_ operation: UnownedOperation) {
+    let level = operation.record.rank.level
+    levels[level].remove(operation, prefetching: hasHadPriorities)
+    if levels[level].isEmpty { occupiedLevels &= ~(1 &<< level) }
+  }
+
+  @inline(never)
+  private mutating func allocateLevels() {
+    levels = .allocate(capacity: Rank.levelCount)
+    for level in 0..<Rank.levelCount { (levels + level).initialize(to: Level()) }
+  }
+}
+
+/// The ready operations of one priority.
+///
+/// Most become ready in the order added, and join a plain list in O(1). One that becomes ready after
+/// a later one would have to cut into that list, and goes to a heap.
+private struct Level: ~Copyable {
+  private var list = IndexedDeque()
+  private var lastRank = Rank.unassigned
+  private var latecomers = RankHeap()
+
+  @inline(__always)
+  var isEmpty: Bool { list.isEmpty && latecomers.isEmpty }
+
+  @inline(__always)
   var first: UnownedOperation? {
-    guard occupiedLevels != 0, let front = levels[occupiedLevels.trailingZeroBitCount].list.first
-    else { return latecomers.first }
-    if let latecomer = latecomers.first, latecomer.record.rank < front.record.rank {
+    guard let latecomer = latecomers.first else { return list.first }
+    guard let front = list.first, front.record.rank < latecomer.record.rank else {
       return latecomer
     }
     return front
@@ -42,32 +71,16 @@ struct ReadyQueue: ~Copyable {
 
   @inline(__always)
   mutating func insert(_ operation: UnownedOperation) {
-    if levels == nil { allocateLevels() }
     let rank = operation.record.rank
-    let level = levels + rank.level
-    guard level.pointee.list.isEmpty || level.pointee.lastRank < rank else {
-      return latecomers.insert(operation)
-    }
-    level.pointee.lastRank = rank
-    occupiedLevels |= 1 &<< rank.level
-    if occupiedLevels & (occupiedLevels &- 1) != 0 { hasHadPriorities = true }
-    level.pointee.list.append(operation)
+    guard list.isEmpty || lastRank < rank else { return latecomers.insert(operation) }
+    lastRank = rank
+    list.append(operation)
   }
 
   @inline(__always)
-  mutating func remove(_ operation: UnownedOperation) {
+  mutating func remove(_ operation: UnownedOperation, prefetching: Bool) {
     if latecomers.contains(operation) { return latecomers.remove(operation) }
-    let level = operation.record.rank.level
-    if hasHadPriorities && levels[level].list.first == operation {
-      levels[level].list.prefetchUpcoming()
-    }
-    levels[level].list.remove(operation)
-    if levels[level].list.isEmpty { occupiedLevels &= ~(1 &<< level) }
-  }
-
-  @inline(never)
-  private mutating func allocateLevels() {
-    levels = .allocate(capacity: Rank.levelCount)
-    for level in 0..<Rank.levelCount { (levels + level).initialize(to: Level()) }
+    if prefetching && list.first == operation { list.prefetchUpcoming() }
+    list.remove(operation)
   }
 }

@@ -82,6 +82,10 @@ struct WorkLists: ~Copyable {
     lowestRank(among: withReady.intersection(qualities)) { storage[$0.index].ready.first }
   }
 
+  func firstReady(atLevel level: Int) -> UnownedOperation? {
+    lowestRank(among: withReady) { storage[$0.index].ready.first(atLevel: level) }
+  }
+
   @inline(__always)
   func firstScheduled(among qualities: QoSSet = .all) -> UnownedOperation? {
     lowestRank(among: withScheduled.intersection(qualities)) { storage[$0.index].scheduled.first }
@@ -91,9 +95,9 @@ struct WorkLists: ~Copyable {
     withScheduled.flatMap { storage[$0.index].scheduled.elements }
   }
 
-  /// False only if all that is ready is of normal priority or higher.
+  /// Whether anything that is ready is below the normal priority.
   @inline(__always)
-  var mayHaveLowPriority: Bool { withReady.contains { storage[$0.index].ready.mayHaveLowPriority } }
+  var hasLowPriority: Bool { withReady.contains { storage[$0.index].ready.hasLowPriority } }
 
   @inline(__always)
   private func lowestRank(among qualities: QoSSet, _ first: (QoS) -> UnownedOperation?)
