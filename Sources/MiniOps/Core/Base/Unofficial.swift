@@ -35,7 +35,8 @@ extension StoredClosure {
   }
 }
 
-/// A key that no outsider chooses, and which therefore needs no defence against flooding.
+/// A key that no outsider chooses, and which therefore needs no defence against flooding. Its hash
+/// has no random seed, so a table of such keys has the same order on every run.
 protocol TrustedKey: Hashable {
   /// Equal keys have equal bits.
   var bits: UInt64 { get }
@@ -44,7 +45,6 @@ protocol TrustedKey: Hashable {
 extension TrustedKey {
   /// `Dictionary` asks for this before it falls back on `Hasher`, which takes ten times as long.
   func _rawHashValue(seed: Int) -> Int {  // swift-format-ignore: NoLeadingUnderscores
-    let key = bits ^ UInt64(truncatingIfNeeded: seed)
-    return Int(truncatingIfNeeded: (key &* 0x9E37_79B9_7F4A_7C15) >> 32)
+    Int(truncatingIfNeeded: (bits &* 0x9E37_79B9_7F4A_7C15) >> 32)
   }
 }
