@@ -14,7 +14,8 @@
     @exclusivity(unchecked) var monitor = MonitorTasks<Job>()
     /// The known waits whose threads are asleep.
     @exclusivity(unchecked) var waits: [ObjectIdentifier: PoolWait] = [:]
-    let monitorWakeUp = MonotonicSemaphore()
+    /// Only a forked child replaces it.
+    @exclusivity(unchecked) var monitorWakeUp = MonotonicSemaphore()
 
     private let gap = CacheLineGap()
     /// What workers need to know at every step, to be read without the lock.
