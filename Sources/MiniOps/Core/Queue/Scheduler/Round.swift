@@ -14,6 +14,12 @@ struct Round {
 }
 
 extension Scheduler {
+  /// Rounds are kept only while something could starve.
+  @inline(__always)
+  var isRoundOver: Bool {
+    lists.prioritizedCount | vetoed.count != 0 && line.removalCount >= round.end
+  }
+
   /// Returns a poll, if any operation is vetoed.
   ///
   /// With no limit, Foundation hands ready work to Dispatch at once, where nothing overtakes it. So if
@@ -21,6 +27,7 @@ extension Scheduler {
   /// goes to the work from before it, oldest first.
   @inline(never)
   mutating func endRound(by worker: inout WorkerState) -> Assignment? {
+    if isInboxOpen { emptyInbox() }
     let oldest = oldestOvertakable
     if let oldest, oldest.sequence == round.oldest { round.isOverdue = true }
     if let oldest, round.isOverdue && oldest.sequence < round.firstAdded {

@@ -58,7 +58,7 @@ extension Scheduler {
 
     // Completion blocks go first, or they would pile up with all that they hold.
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
-    if line.removalCount >= round.end, let poll = endRound(by: &worker) { return poll }
+    if isRoundOver, let poll = endRound(by: &worker) { return poll }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
     if let assignment = startNext(among: QoSSet(worker.qos), for: &worker) { return assignment }
     if let assignment = startOther(for: &worker) { return assignment }

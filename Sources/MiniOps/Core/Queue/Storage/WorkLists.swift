@@ -20,6 +20,8 @@ struct WorkLists: ~Copyable {
   private(set) var withCompletions = QoSSet()
 
   private(set) var readyCount = 0
+  /// Those of the ready whose priority is not normal.
+  private(set) var prioritizedCount = 0
   private(set) var scheduledCount = 0
 
   deinit {
@@ -35,6 +37,7 @@ struct WorkLists: ~Copyable {
     storage[qos.index].ready.insert(operation)
     withReady.insert(qos)
     readyCount &+= 1
+    if operation.record.rank.level != Rank.normalLevel { prioritizedCount &+= 1 }
   }
 
   @inline(__always)
@@ -42,6 +45,7 @@ struct WorkLists: ~Copyable {
     storage[qos.index].ready.remove(operation)
     if storage[qos.index].ready.isEmpty { withReady.remove(qos) }
     readyCount &-= 1
+    if operation.record.rank.level != Rank.normalLevel { prioritizedCount &-= 1 }
   }
 
   /// It has been ready before.
@@ -97,7 +101,9 @@ struct WorkLists: ~Copyable {
 
   /// Whether anything that is ready is below the normal priority.
   @inline(__always)
-  var hasLowPriority: Bool { withReady.contains { storage[$0.index].ready.hasLowPriority } }
+  var hasLowPriority: Bool {
+    prioritizedCount > 0 && withReady.contains { storage[$0.index].ready.hasLowPriority }
+  }
 
   @inline(__always)
   private func lowestRank(among qualities: QoSSet, _ first: (QoS) -> UnownedOperation?)
