@@ -41,6 +41,49 @@ import Testing
     try expectOtherWorkToOvertakeABacklog(in: .make(limit: 1, on: underlying), on: underlying)
   }
 
+  @Test(arguments: [false, true])
+  func laterBlockThereComesAfterEveryEarlierOperation(isConcurrent: Bool) throws {
+    let target = DispatchQueue(label: "target", attributes: isConcurrent ? .concurrent : [])
+    let (queue, ran, seen) = (OperationQueue.make(on: target), Locked(0), Locked(0))
+    target.suspend()
+    for _ in 0..<128 { queue.addOperation { ran.increment() } }
+    target.async(flags: .barrier) { seen.value = ran.value }
+    target.resume()
+    try seen.wait { $0 > 0 }
+    #expect(seen.value == 128)
+  }
+
+  /// Each number in `targets` names one of three operation queues, or else the Dispatch queue itself.
+  @Test(arguments: 0..<30) func workTakesItsTurnThereAsSoonAsItHasASlot(seed: Int) throws {
+    let limits = [-1, 1, 2 + seed % 3]
+    let targets = (0..<60).map { ($0 + 1) * ($0 + seed) * 7_919 % 101 % 4 }
+    let queues = limits.map { OperationQueue.make(limit: $0, on: underlying) }
+    underlying.suspend()
+    for (index, target) in targets.enumerated() {
+      let work: @Sendable () -> Void = { log.record("\(index)") }
+      if target == 3 {
+        underlying.async(execute: work)
+      } else if (index + seed) % 3 == 0 {
+        queues[target].addOperation(BlockOperation(block: work))
+      } else {
+        queues[target].addOperation(work)
+      }
+    }
+    underlying.resume()
+
+    var (order, backlogs) = ([Int](), [[Int]](repeating: [], count: 4))
+    for (index, target) in targets.enumerated() {
+      let isFull =
+        [1, 2].contains(target) && order.count { targets[$0] == target } == limits[target]
+      if isFull { backlogs[target].append(index) } else { order.append(index) }
+    }
+    for position in targets.indices where !backlogs[targets[order[position]]].isEmpty {
+      order.append(backlogs[targets[order[position]]].removeFirst())
+    }
+    try eventually { log.events.count == targets.count }
+    #expect(log.events == order.map(String.init))
+  }
+
   @Test func suspendingAffectsOnlyThisOperationQueue() throws {
     let suspended = OperationQueue.make(suspended: true, on: underlying)
     let sibling = OperationQueue.make(on: underlying)

@@ -39,18 +39,19 @@ extension OperationQueue {
     if wakeUps.newWorkers.isEmpty {
       schedulerLock.unlock()
     } else {
-      unlockAndSend(wakeUps.newWorkers)
+      unlockAndSend(wakeUps.newWorkers, each: max(1, wakeUps.dispatchItems))
     }
     gateWork?.perform(for: self)
   }
 
   @inline(never)
-  private final func unlockAndSend(_ qualities: QoSSet) {
+  private final func unlockAndSend(_ qualities: QoSSet, each count: Int) {
     let (executor, generation) = (executor, scheduler.workers.generation)
     let arrival = scheduler.nextArrival()
     schedulerLock.unlock()
     for qos in qualities {
-      executor.send(WorkerRequest(queue: self, arrival: arrival, generation: generation, qos: qos))
+      let request = WorkerRequest(queue: self, arrival: arrival, generation: generation, qos: qos)
+      for _ in 0..<count { executor.send(request) }
     }
   }
 

@@ -67,12 +67,7 @@ extension Scheduler {
 
   @inline(__always)
   mutating func recordArrivals(at arrival: Arrival? = nil) {
-    var startable = lists.scheduledCount
-    if hasFreeSlot {
-      let closures = barrierCount == 0 || nextClosure() != nil ? line.waitingClosureCount : 0
-      startable &+= min(lists.readyCount &+ closures, (limit ?? .max) &- slotsInUse)
-    }
-    arrivals.record(total: takenCount &+ startable, arrival: arrival, taken: takenCount)
+    arrivals.record(total: takenCount &+ startableCount, arrival: arrival, taken: takenCount)
   }
 
   /// When the next operation to start arrived.

@@ -29,10 +29,15 @@ extension Scheduler {
   func closureCount(before operation: UnownedOperation?) -> Int {
     guard let operation else { return .max }
     guard cancelAllCount == 0 else { return 0 }
-    let unblocked =
-      firstBarrier.map { line.waitingClosureCount(before: $0) } ?? line.waitingClosureCount
+    let unblocked = closureCountBeforeBarrier
     return operation.record.rank.level > Rank.normalLevel
       ? unblocked : min(unblocked, line.waitingClosureCount(before: line.place(of: operation)))
+  }
+
+  /// At least this many waiting closures are behind no barrier.
+  @inline(__always)
+  var closureCountBeforeBarrier: Int {
+    firstBarrier.map { line.waitingClosureCount(before: $0) } ?? line.waitingClosureCount
   }
 
   @inline(__always)

@@ -15,6 +15,8 @@ enum Assignment {
 struct WakeUps {
   /// The qualities of service at which to send a new worker.
   var newWorkers = QoSSet()
+  /// How many workers to send, if they go to a user's Dispatch queue.
+  var dispatchItems = 0
   var endsSpinning = false
 }
 
@@ -27,10 +29,11 @@ extension Scheduler {
   @inline(__always)
   mutating func requestWorkers(_ wakeUps: inout WakeUps) {
     let wanted = qualitiesWithWork
+    guard isOnSharedThreads || wanted.isEmpty else { return requestDispatchItems(&wakeUps) }
     if !wanted.intersection(workers.spinning).isEmpty { wakeUps.endsSpinning = true }
     let missing = wanted.subtracting(workers.looking)
     guard !missing.isEmpty else { return }
-    workers.request(missing)
+    for qos in missing { workers.request(qos) }
     wakeUps.newWorkers.formUnion(missing)
   }
 
@@ -60,7 +63,8 @@ extension Scheduler {
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
     if isRoundOver, let poll = endRound(by: &worker) { return poll }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
-    if let assignment = startNext(among: QoSSet(worker.qos), for: &worker) { return assignment }
+    let preferred = isOnSharedThreads ? QoSSet(worker.qos) : .all
+    if let assignment = startNext(among: preferred, for: &worker) { return assignment }
     if let assignment = startOther(for: &worker) { return assignment }
     if shouldPoll { return beginPoll(by: &worker) }
     if worker.role == .busy { workers.isAnyAtWork = false }
@@ -89,11 +93,8 @@ extension Scheduler {
     -> Assignment?
   {
     var next = lists.readyCount | lists.scheduledCount == 0 ? nil : nextOperation(among: qualities)
-    // On a user's Dispatch queue, a closure also holds back the work of other qualities.
-    let closure =
-      qualities.contains(qos) || !isOnSharedThreads
-      ? startableClosure(before: isOnSharedThreads ? next : nextOperation()) : nil
-    guard closure == nil ? next != nil : qualities.contains(qos) else { return nil }
+    let closure = qualities.contains(qos) ? startableClosure(before: next) : nil
+    guard closure != nil || next != nil else { return nil }
     worker.arrival = nextArrival()
     if let closure {
       // Only an operation can count for progress.
@@ -127,7 +128,7 @@ extension Scheduler {
   @inline(__always)
   func nextOperation(among qualities: QoSSet = .all) -> UnownedOperation? {
     guard !isBarrierRunning else { return nil }
-    let chosen = isOnSharedThreads ? qualities.setting(.default, to: qualities.contains(qos)) : .all
+    let chosen = qualities.setting(.default, to: qualities.contains(qos))
     let next =
       lists.firstScheduled(among: chosen)
       ?? (limit == nil && !isSuspended ? lists.firstReady(among: chosen) : nextForFreeSlot)
@@ -158,7 +159,6 @@ extension Scheduler {
       startable.formUnion(lists.withReady.intersection(limit == nil ? .all : QoSSet(.default)))
     }
     if isBarrierRunning { startable = QoSSet() }
-    if !isOnSharedThreads { return qualityWithWorkOnDispatchQueue }
     let needsOwn =
       startable.contains(.default) || startableClosure(before: nil) != nil || shouldPoll
     startable.remove(.default)
@@ -166,11 +166,11 @@ extension Scheduler {
     return startable.union(lists.withCompletions)
   }
 
-  /// On a user's Dispatch queue, only the very next may start.
-  @inline(never)
-  private var qualityWithWorkOnDispatchQueue: QoSSet {
-    let next = nextOperation()
-    if startableClosure(before: next) != nil || shouldPoll { return QoSSet(qos) }
-    return next.map { QoSSet(qos(of: $0)) } ?? QoSSet()
+  /// How many entries could start now, given a thread each. It may miss cancelled closures.
+  @inline(__always)
+  var startableCount: Int {
+    guard hasFreeSlot else { return lists.scheduledCount }
+    let waiting = lists.readyCount &+ closureCountBeforeBarrier
+    return lists.scheduledCount &+ min(waiting, (limit ?? .max) &- slotsInUse)
   }
 }

@@ -133,7 +133,10 @@ struct Scheduler: ~Copyable {
   /// nothing that is ready, and another event is sure to come before it could start.
   @inline(__always)
   private var mayLeaveInboxOpen: Bool {
-    (workers.looking.contains(qos) || !hasFreeSlot && !line.isEmpty) && !lists.hasLowPriority
+    let needsNoWorker =
+      isOnSharedThreads
+      ? workers.looking.contains(qos) : !line.isEmpty && hasAllDispatchItems
+    return (needsNoWorker || !hasFreeSlot && !line.isEmpty) && !lists.hasLowPriority
       && gatekeeper == nil
   }
 

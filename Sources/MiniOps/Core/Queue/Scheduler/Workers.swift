@@ -55,6 +55,8 @@ struct Workers {
   private(set) var requested = QoSSet()
   private(set) var spinning = QoSSet()
   private(set) var napping = QoSSet()
+  /// Only a user's Dispatch queue has more than one requested at a quality.
+  private(set) var requestCount = 0
   private(set) var busyCount: Int32 = 0
   private(set) var pollingCount: Int32 = 0
 
@@ -79,11 +81,14 @@ struct Workers {
     requested.union(spinning).union(isAnyAtWork && busyCount > 0 ? napping : QoSSet())
   }
 
-  var isEmpty: Bool { busyCount | pollingCount == 0 && looking.union(napping).isEmpty }
+  var isEmpty: Bool {
+    requestCount == 0 && busyCount | pollingCount == 0 && spinning.union(napping).isEmpty
+  }
 
   @inline(__always)
-  mutating func request(_ qualities: QoSSet) {
-    requested.formUnion(qualities)
+  mutating func request(_ qos: QoS, count: Int = 1) {
+    requested.insert(qos)
+    requestCount &+= count
     startCountAtRequest = startCount
   }
 
@@ -92,7 +97,9 @@ struct Workers {
   mutating func checkIn(_ worker: WorkerState) -> Bool {
     guard worker.generation == generation else { return false }
     switch worker.role {
-    case .requested: requested.remove(worker.qos)
+    case .requested:
+      requested.remove(worker.qos)
+      requestCount &-= 1
     case .busy: busyCount &-= 1
     case .polling: pollingCount &-= 1
     case .spinning: spinning = QoSSet()
@@ -105,7 +112,7 @@ struct Workers {
   mutating func give(_ worker: inout WorkerState, _ role: WorkerRole) {
     worker.role = role
     switch role {
-    case .requested: request(QoSSet(worker.qos))
+    case .requested: request(worker.qos)
     case .busy: busyCount &+= 1
     case .polling: pollingCount &+= 1
     case .spinning: spinning = worker.qualities

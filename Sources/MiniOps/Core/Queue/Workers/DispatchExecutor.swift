@@ -23,19 +23,33 @@ final class DispatchExecutor: QueueExecutor {
   var isShared: Bool { queue == nil }
 
   func send(_ request: WorkerRequest) {
-    let qos = request.qos
-    let takesAnyQuality = !isShared && !Self.hasQoSForEachItem
+    let (qos, takesAnyQuality) = (request.qos, !isShared)
     let isPlain = qos == .default || !Self.hasQoSForEachItem
     (queue ?? qos.globalQueue).async(qos: isPlain ? .unspecified : qos.dispatchQoS) {
       var worker = Worker(request)
       if takesAnyQuality { worker.state.qualities = .all }
-      let thread = ThreadState.current
-      if worker.step(on: thread) { worker.leave(on: thread) }
+      let assignment = worker.nextAssignment()
+      guard Self.hasQoSForEachItem, worker.state.qosOfWork != qos else {
+        return worker.performAndLeave(assignment)
+      }
+      // Called directly, a work item raises its thread to its own quality, and never lowers it.
+      DispatchWorkItem(qos: worker.state.qosOfWork.dispatchQoS, flags: .enforceQoS) { [worker] in
+        var worker = worker
+        worker.performAndLeave(assignment)
+      }.perform()
     }
   }
 
   func send(_ request: WorkerRequest, after delay: Nanoseconds) {
     (queue ?? request.qos.globalQueue)
       .asyncAfter(deadline: .now() + Double(delay) / 1e9) { self.send(request) }
+  }
+}
+
+extension Worker {
+  @inline(__always)
+  fileprivate mutating func performAndLeave(_ assignment: consuming Assignment) {
+    let thread = ThreadState.current
+    if perform(assignment, on: thread) { leave(on: thread) }
   }
 }
