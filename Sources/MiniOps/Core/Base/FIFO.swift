@@ -1,4 +1,4 @@
-/// A first-in-first-out list from which an element near the front can also be taken cheaply.
+/// A first-in-first-out list in which a change near either end is cheap too.
 struct FIFO<Element> {
   /// The elements are those from `head` on, and none of them is nil.
   private var storage: [Element?] = []
@@ -13,8 +13,22 @@ struct FIFO<Element> {
     storage.append(element)
   }
 
-  /// Takes O(`position`), amortised.
+  /// Like `remove`, it moves the elements between `position` and the nearer end, amortised.
+  mutating func insert(_ element: Element, at position: Int) {
+    guard head > 0 && position < count / 2 else {
+      return storage.insert(element, at: head + position)
+    }
+    head -= 1
+    storage[head] = element
+    for index in head..<head + position { storage.swapAt(index, index + 1) }
+  }
+
+  mutating func sort(by precedes: (Element, Element) -> Bool) {
+    storage[head...].sort { precedes($0!, $1!) }
+  }
+
   mutating func remove(at position: Int) -> Element {
+    if position > count / 2 { return storage.remove(at: head + position)! }
     for index in (head..<head + position).reversed() { storage.swapAt(index, index + 1) }
     let element = storage[head].take()!
     head += 1

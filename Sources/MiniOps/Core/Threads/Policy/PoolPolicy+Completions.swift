@@ -5,12 +5,8 @@ struct CompletionBacklog<Job> {
   /// A queue that has blocks in the backlog.
   fileprivate struct Source {
     var count = 0
-    /// Foundation's one line of work paces a queue of the default quality to within its limit.
-    var limit = Int.max
-    /// The queue does not keep their pace once these blocks have been found stuck, nor just after
-    /// earlier ones were.
+    /// The queue does not keep their pace once these blocks have been found stuck.
     var wasStuck = false
-    var followsStuckBlocks = false
     var heldRequests: [Request<Job>] = []
   }
 
@@ -25,15 +21,6 @@ struct CompletionBacklog<Job> {
   var lastBlocked = LastBlocked()
 
   var isHoldingBack: Bool { !heldSources.isEmpty }
-
-  /// A queue is held back while it has a fair part of a long backlog, or results would pile up. One that
-  /// Foundation would pace may be ahead only by its limit, and by one for each block that is asleep.
-  func mustWait(_ id: PoolClient.ID) -> Bool {
-    guard !blocks.isEmpty, let source = sources[id], !source.wasStuck, !source.followsStuckBlocks
-    else { return false }
-    return source.count - blockedCount >= source.limit
-      || source.count >= 8 && blocks.count >= Self.longBacklog
-  }
 
   /// Keeps the request of a queue that must wait out of line.
   mutating func holdBack(_ request: Request<Job>) {
@@ -63,7 +50,7 @@ extension PoolPolicy {
       return true
     }
     enqueueCompletion(job, from: source, at: now)
-    return completions.mustWait(source)
+    return mustWaitForCompletions(source, at: now)
   }
 
   /// A worker has been found in a completion block.
@@ -79,44 +66,48 @@ extension PoolPolicy {
       now - thread.began < thread.timeSlice
     else { return nil }
     completions.lastProgress = now
-    return removeFirstCompletion()
+    return removeFirstCompletion(at: now)
   }
 
   mutating func enqueueCompletion(_ job: Job, from source: PoolClient.ID?, at now: Nanoseconds) {
     completions.blocks.append((job, nextArrival(at: now), source))
-    if let source {
-      completions.sources[source, default: .init()].count += 1
-      updatePace(of: source, at: now)
-    }
+    if let source { completions.sources[source, default: .init()].count += 1 }
     guard completions.blocks.count == 1 else { return }
     completions.lastProgress = now
     requestThreadForCompletions(at: now)
   }
 
-  /// Brings what decides whether a queue must wait for its blocks up to date.
-  mutating func updatePace(of id: PoolClient.ID, at now: Nanoseconds) {
-    guard let client = clients[id] else { return }
-    let isPaced = id.qos == .default && client.allowance.limit > 0
-    completions.sources[id]?.limit = isPaced ? client.allowance.limit : .max
-    completions.sources[id]?.followsStuckBlocks = now < client.passesCompletionsUntil ?? .min
-    if completions.isHoldingBack && !completions.mustWait(id) { release(id) }
+  /// A queue is held back while it has a fair part of a long backlog, or results would pile up. One that
+  /// Foundation would pace may be ahead only by its limit, and by one for each block that is asleep.
+  func mustWaitForCompletions(_ id: PoolClient.ID, at now: Nanoseconds) -> Bool {
+    guard !completions.blocks.isEmpty, let source = completions.sources[id], !source.wasStuck,
+      now >= clients[id]?.passesCompletionsUntil ?? .min
+    else { return false }
+    return source.count - completions.blockedCount >= leadOnFoundation(of: id)
+      || source.count >= 8 && completions.blocks.count >= CompletionBacklog<Job>.longBacklog
+  }
+
+  /// Foundation's one line of work keeps a queue of the default quality within its limit of its blocks.
+  private func leadOnFoundation(of id: PoolClient.ID) -> Int {
+    let limit = id.qos == .default ? clients[id]?.allowance.limit ?? 0 : 0
+    return limit > 0 ? limit : .max
   }
 
   /// The backlog's request has been granted.
   mutating func takeFirstCompletion(at now: Nanoseconds) -> Job {
     completions.blockedCount = clients[.completions]?.threads.blocked ?? 0
     defer { if !completions.blocks.isEmpty { requestThreadForCompletions(at: now) } }
-    return removeFirstCompletion()
+    return removeFirstCompletion(at: now)
   }
 
-  private mutating func removeFirstCompletion() -> Job {
+  private mutating func removeFirstCompletion(at now: Nanoseconds) -> Job {
     let (job, _, source) = completions.blocks.remove(at: 0)
     if completions.blocks.count == CompletionBacklog<Job>.longBacklog - 1 {
-      for id in completions.heldSources where !completions.mustWait(id) { release(id) }
+      for id in completions.heldSources { releaseIfCaughtUp(id, at: now) }
     }
     guard let source else { return job }
     completions.sources[source]?.count -= 1
-    if !completions.mustWait(source) { release(source) }
+    releaseIfCaughtUp(source, at: now)
     if completions.sources[source]?.count == 0 { completions.sources[source] = nil }
     return job
   }
@@ -150,7 +141,7 @@ extension PoolPolicy {
   mutating func letOperationsPassStuckCompletions(at now: Nanoseconds) -> Nanoseconds {
     var nextLook = Nanoseconds.max
     for id in completions.heldSources {
-      let isPacedByFoundation = completions.sources[id].map { $0.count >= $0.limit } == true
+      let isPacedByFoundation = completions.sources[id]?.count ?? 0 >= leadOnFoundation(of: id)
       let time = completions.lastProgress + .milliseconds(isPacedByFoundation ? 2_000 : 80)
       if now < time {
         nextLook = min(nextLook, time)
@@ -158,17 +149,17 @@ extension PoolPolicy {
         completions.sources[id]?.wasStuck = true
         // Its next batch may be the same, so such pauses are held to a tenth of its time.
         if !isPacedByFoundation { clients[id]?.passesCompletionsUntil = now + .milliseconds(800) }
-        release(id)
+        releaseIfCaughtUp(id, at: now)
       }
     }
     return nextLook
   }
 
-  private mutating func release(_ id: PoolClient.ID) {
-    guard completions.heldSources.remove(id) != nil else { return }
-    for request in completions.sources[id]?.heldRequests ?? [] {
-      tiers[id.qos.index].requests.append(request)
-    }
+  /// Puts a queue's requests back in line, unless it must go on waiting for its blocks.
+  mutating func releaseIfCaughtUp(_ id: PoolClient.ID, at now: Nanoseconds) {
+    guard completions.heldSources.contains(id), !mustWaitForCompletions(id, at: now) else { return }
+    completions.heldSources.remove(id)
+    for request in completions.sources[id]?.heldRequests ?? [] { enqueue(request, at: now) }
     completions.sources[id]?.heldRequests = []
   }
 

@@ -69,7 +69,7 @@ extension PoolPolicy {
     var thread = BusyThread(
       client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,
       began: now,
-      timeSlice: isOnlyOwed ? 0 : tiers[tier].timeSlice(requestedAt: request.time, at: now),
+      timeSlice: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
       turnCount: tiers[home.index].resting.turnCount, activity: .computing)
     if isBeyondFloor { noteExtraThread(&thread, at: now) }
     withClient(request.client, at: now) { client in

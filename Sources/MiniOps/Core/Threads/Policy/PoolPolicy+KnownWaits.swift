@@ -21,7 +21,7 @@ extension PoolPolicy {
   func waitGetsThread(for id: PoolClient.ID, from waiter: PoolThreadID? = nil, at now: Nanoseconds)
     -> Bool
   {
-    guard let client = clients[id], client.requests > 0, !completions.mustWait(id) else {
+    guard let client = clients[id], client.requests > 0, !mustWaitForCompletions(id, at: now) else {
       return false
     }
     if lendsCore(waiter, to: id) { return true }

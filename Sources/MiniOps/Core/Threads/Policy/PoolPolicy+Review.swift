@@ -26,7 +26,7 @@ extension PoolPolicy {
 
   /// Whether a review must be told what the process holds.
   func needsUsage(at now: Nanoseconds) -> Bool {
-    extraCount > 0
+    extraCount > 0 || turnTakingNeedsUsage(at: now)
       || tiers.indices.contains {
         exceedsFloor(in: $0) && (hasFreeCore(in: $0) || !budget.isFresh(at: now))
       }
@@ -44,7 +44,10 @@ extension PoolPolicy {
       hasChanged = true
     }
     review.hasChanged = false
-    if let usage { recordUsage(usage, at: now) }
+    if let usage {
+      recordUsage(usage, at: now)
+      reviewTurnTaking(usage, at: now)
+    }
 
     let beginsPeriod = review.beginsPeriod(at: now)
     // Open inboxes that had to share a number would otherwise go on sharing it.

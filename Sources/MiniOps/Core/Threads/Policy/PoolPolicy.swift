@@ -36,12 +36,6 @@ struct PoolPolicy<Job> {
     /// How long the longest recent body kept a core. It fades with each turn.
     var longestBody: Nanoseconds = 0
 
-    /// A turn cannot end inside a body. So a request that has waited for long bodies may take as long
-    /// itself, or short operations would get a far smaller share of the cores.
-    func timeSlice(requestedAt time: Nanoseconds, at now: Nanoseconds) -> Nanoseconds {
-      max(.milliseconds(1), min(longestBody, now - time, PoolLimits.longestTurn))
-    }
-
     mutating func takeIdleThread(oldest: Bool = false) -> PoolThreadID {
       let thread = oldest ? idle.removeFirst() : idle.removeLast()
       resting.forget(thread)
@@ -54,6 +48,7 @@ struct PoolPolicy<Job> {
   var clients: [PoolClient.ID: PoolClient] = [:]
   var busyThreads: [PoolThreadID: BusyThread] = [:]
   var budget = Budget()
+  var turnTaking = TurnTaking()
   var completions = CompletionBacklog<Job>()
   var jobsOfWaits: [Request<Job>] = []
   var review = ReviewSchedule()
@@ -96,18 +91,22 @@ struct PoolPolicy<Job> {
     at now: Nanoseconds
   ) {
     if clients.count >= clientsBeforeForgetting { forgetIdleClients(at: now) }
-    withClient(id, at: now) { client in
-      if client.isIdle {
+    let wasIdle = withClient(id, at: now) { client in
+      let wasIdle = client.isIdle
+      if wasIdle {
         client.allowance.resume(at: now)
         (client.hasBeenPriced, client.onlyComputes) = (false, false)
       }
       client.allowance.limit = limit
       client.requests += 1
+      return wasIdle
     }
     review.hasChanged = true
     let request = Request(
       client: id, job: job, arrival: arrival, time: now, home: home ?? id.qos.home)
-    guard completions.mustWait(id) else { return tiers[id.qos.index].requests.append(request) }
+    guard mustWaitForCompletions(id, at: now) else {
+      return enqueue(request, wasIdle: wasIdle, at: now)
+    }
     completions.holdBack(request)
     review.noteWaiting(at: now)
   }
@@ -115,7 +114,7 @@ struct PoolPolicy<Job> {
   mutating func setLimit(_ limit: Int, ofQueue queue: UInt64, at now: Nanoseconds) {
     for id in PoolClient.ID.all(ofQueue: queue) {
       clients[id]?.allowance.limit = limit
-      updatePace(of: id, at: now)
+      releaseIfCaughtUp(id, at: now)
     }
   }
 
@@ -164,9 +163,9 @@ struct PoolPolicy<Job> {
     guard !thread.servesWait else { return }
     guard thread.client != .completions else { return enqueueCompletion(job, from: nil, at: now) }
     withClient(thread.client, at: now) { $0.requests += 1 }
-    tiers[thread.client.qos.index].requests.append(
-      Request(
-        client: thread.client, job: job, arrival: thread.arrival, time: now, home: thread.home))
+    let request = Request(
+      client: thread.client, job: job, arrival: thread.arrival, time: now, home: thread.home)
+    enqueue(request, at: now)
   }
 
   /// Returns false if the thread is not idle.

@@ -8,9 +8,14 @@ struct Request<Job> {
   let time: Nanoseconds
   /// Where its thread is to come from.
   let home: Home
+
+  /// Whether Foundation would come to its work first. Of queues that share an arrival, it guesses the older.
+  func precedes(_ other: Request) -> Bool {
+    (arrival, client.queue) < (other.arrival, other.client.queue)
+  }
 }
 
-/// Requests in the order made. It also finds the one whose work has waited longest.
+/// Requests in the order to serve them. It also finds the one whose work has waited longest.
 struct RequestLine<Job> {
   private var requests = FIFO<Request<Job>>()
   /// Nil until it is asked for, which it seldom is while threads are free.
@@ -27,6 +32,28 @@ struct RequestLine<Job> {
     if let oldest = knownOldest, request.arrival < self[oldest].arrival { knownOldest = count }
     requests.append(request)
     descents += descent(at: count - 1)
+  }
+
+  mutating func insert(_ request: Request<Job>, at position: Int) {
+    descents -= descent(at: position)
+    requests.insert(request, at: position)
+    descents += descent(at: position) + descent(at: position + 1)
+    knownOldest = nil
+  }
+
+  mutating func sortByArrival() {
+    requests.sort { $0.precedes($1) }
+    (descents, knownOldest) = (0, nil)
+  }
+
+  /// Where `request` belongs, if the line is sorted.
+  func positionByArrival(of request: Request<Job>) -> Int {
+    var (low, high) = (0, count)
+    while low < high {
+      let middle = (low + high) / 2
+      if request.precedes(self[middle]) { high = middle } else { low = middle + 1 }
+    }
+    return low
   }
 
   mutating func remove(at position: Int) -> Request<Job> {

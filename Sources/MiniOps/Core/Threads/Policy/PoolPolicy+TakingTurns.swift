@@ -1,0 +1,80 @@
+/// Says when queues may take turns at the threads, and when the oldest work must go first.
+///
+/// On Foundation it always does, and programs come to rely on that. It keeps a producer close to its
+/// consumer, and finishes one job before the next opens its files. Taking turns would let those pile up.
+/// So it is suspended whenever the process grows much while queues compete.
+struct TurnTaking {
+  private static var memory: Int { 64_000_000 }
+
+  /// What the process held when the queues began to compete.
+  private var base = Resources()
+  private(set) var lastReading: Nanoseconds?
+  /// The growth that suspends it, as a share of what is allowed at first.
+  private var highWater = 1.0
+  /// It is resumed in case the growth had another cause, and suspended for longer each time.
+  private var pause = Nanoseconds.milliseconds(60)
+  private var suspendedUntil = Nanoseconds.min
+
+  func isSuspended(at now: Nanoseconds) -> Bool { now < suspendedUntil }
+
+  /// Takes in what the process holds while queues compete.
+  mutating func record(_ usage: Resources, limits: Resources, at now: Nanoseconds) {
+    if lastReading.map({ now - $0 > .milliseconds(1_000) }) != false {
+      self = TurnTaking()
+      base = usage
+    }
+    lastReading = now
+    let descriptors = max(1, (limits.descriptors - base.descriptors) / 4)
+    let growth = max(
+      Double(usage.memory - base.memory) / Double(Self.memory),
+      Double(usage.descriptors - base.descriptors) / Double(descriptors))
+    guard growth > highWater else { return }
+    highWater = growth + 0.05
+    if !isSuspended(at: now) { pause *= 8 }
+    suspendedUntil = now + pause
+  }
+}
+
+extension PoolPolicy {
+  /// Puts a request at the back of its line, or else by the age of its work.
+  ///
+  /// A queue that `wasIdle` has piled nothing up, and need not wait for the backlogs of a few others.
+  @inline(__always)
+  mutating func enqueue(_ request: Request<Job>, wasIdle: Bool = false, at now: Nanoseconds) {
+    let tier = request.client.qos.index
+    guard turnTaking.isSuspended(at: now) else { return tiers[tier].requests.append(request) }
+    let goesFirst = wasIdle && tiers[tier].requests.count < 16
+    let position = goesFirst ? 0 : tiers[tier].requests.positionByArrival(of: request)
+    tiers[tier].requests.insert(request, at: position)
+  }
+
+  /// How long a request may keep its thread while others wait.
+  func timeSlice(for request: Request<Job>, at now: Nanoseconds) -> Nanoseconds {
+    // A turn cannot end inside a body. So a request that has waited for long bodies may take as long
+    // itself, or short operations would get a far smaller share of the cores.
+    let longestBody =
+      turnTaking.isSuspended(at: now) ? 0 : tiers[request.client.qos.index].longestBody
+    return max(.milliseconds(1), min(longestBody, now - request.time, PoolLimits.longestTurn))
+  }
+
+  /// Whether a queue is waiting for threads that it shares with another.
+  var doQueuesCompete: Bool {
+    tiers.contains { tier in
+      tier.requests.count > 1
+        || !tier.requests.isEmpty
+          && clients[tier.requests[0].client]?.threads.busy != tier.threads.busy
+    }
+  }
+
+  func turnTakingNeedsUsage(at now: Nanoseconds) -> Bool {
+    turnTaking.lastReading.map { now - $0 >= .milliseconds(16) } != false && doQueuesCompete
+  }
+
+  mutating func reviewTurnTaking(_ usage: Resources, at now: Nanoseconds) {
+    guard doQueuesCompete else { return }
+    let wasSuspended = turnTaking.isSuspended(at: now)
+    turnTaking.record(usage, limits: limits.resources, at: now)
+    guard !wasSuspended && turnTaking.isSuspended(at: now) else { return }
+    for tier in tiers.indices { tiers[tier].requests.sortByArrival() }
+  }
+}

@@ -1,0 +1,77 @@
+import ProgramModel
+import TestSupport
+import Testing
+
+@testable import MiniOpsCore
+
+@Suite(.blocking) struct TurnTakingTests {
+  /// One core, whose thread is given to the queues one turn at a time.
+  private struct Pool {
+    var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
+    var now: Nanoseconds = 0
+    private var thread: PoolThreadID?
+
+    mutating func request(for queue: Int, arrival: Arrival) {
+      let client = PoolClient.ID(queue: UInt64(queue), qos: .default)
+      policy.submit(queue, for: client, limit: 0, arrival: arrival, at: now)
+    }
+
+    /// Returns the queue whose turn it is. Its number is also the arrival of its endless backlog.
+    mutating func nextTurn(megabytes: Int) -> Int? {
+      now += .milliseconds(20)
+      _ = policy.review([], usage: Resources(memory: megabytes * 1_000_000), cost: 0, at: now)
+      if let thread { policy.endTurn(of: thread, with: TurnResult(finishes: 1), at: now) }
+      guard let grant = policy.nextGrant(at: now) else { return nil }
+      thread = grant.thread
+      if grant.job < 10 { request(for: grant.job, arrival: grant.job) }
+      return grant.job
+    }
+
+    mutating func turns(_ count: Int, megabytes: Int) -> [Int?] {
+      (0..<count).map { _ in nextTurn(megabytes: megabytes) }
+    }
+  }
+
+  private var pool = Pool()
+
+  init() { for queue in 1...3 { pool.request(for: queue, arrival: queue) } }
+
+  @Test mutating func theOldestWorkGoesFirstOnlyWhileMemoryHasLatelyGrown() {
+    #expect(pool.turns(6, megabytes: 500) == [1, 2, 3, 1, 2, 3])
+    #expect(pool.turns(3, megabytes: 550) == [1, 2, 3])
+    #expect(pool.turns(20, megabytes: 600).allSatisfy { $0 == 1 })
+    #expect(Set(pool.turns(10, megabytes: 600).suffix(3)) == [1, 2, 3])
+    // The second pause is longer.
+    #expect(pool.turns(100, megabytes: 620).allSatisfy { $0 == 1 })
+  }
+
+  @Test mutating func aQueueThatWasIdleDoesNotWaitForTheOldestBacklog() {
+    _ = pool.turns(3, megabytes: 0) + pool.turns(3, megabytes: 100)
+    pool.request(for: 10, arrival: 10)
+    #expect(pool.turns(3, megabytes: 100) == [10, 1, 1])
+  }
+
+  @Test(arguments: 0..<20) func aLineAgreesWithAnArrayThroughRandomChanges(seed: Int) {
+    var (line, model, random) = (RequestLine<Int>(), [Request<Int>](), SeededRandom(seed: seed))
+    for number in 0..<300 {
+      let request = Request(
+        client: .init(queue: UInt64(number), qos: .default), job: number,
+        arrival: random.below(10), time: 0, home: QoS.default.home)
+      let position = random.below(model.count + 1)
+      if random.oneIn(20) {
+        line.sortByArrival()
+        model.sort { $0.precedes($1) }
+        #expect(line.positionByArrival(of: request) == model.count { $0.precedes(request) })
+      } else if position < model.count && random.below(5) < 2 {
+        #expect(line.remove(at: position).job == model.remove(at: position).job)
+      } else {
+        line.insert(request, at: position)
+        model.insert(request, at: position)
+      }
+      #expect((0..<line.count).map { line[$0].job } == model.map(\.job))
+      guard !model.isEmpty else { continue }
+      let oldest = line.positionOfOldest()
+      #expect(line[oldest].arrival == model.map(\.arrival).min())
+    }
+  }
+}
