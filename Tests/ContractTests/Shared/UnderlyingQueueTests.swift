@@ -53,6 +53,20 @@ import Testing
     #expect(seen.value == 128)
   }
 
+  @Test func heldOperationDoesNotCostAnotherItsPlaceThere() throws {
+    let (queue, ran) = (OperationQueue.make(on: underlying), Locked(0))
+    let held = ReadinessOperation(answering: false)
+    queue.add(held)
+    for batch in 1...10 {
+      underlying.suspend()
+      for _ in 0..<10 { queue.addOperation { ran.increment() } }
+      underlying.resume()
+      #expect(underlying.sync { ran.value } == 10 * batch)
+    }
+    held.announce(ready: true)
+    try queue.drain()
+  }
+
   /// Each number in `targets` names one of three operation queues, or else the Dispatch queue itself.
   @Test(arguments: 0..<30) func workTakesItsTurnThereAsSoonAsItHasASlot(seed: Int) throws {
     let limits = [-1, 1, 2 + seed % 3]

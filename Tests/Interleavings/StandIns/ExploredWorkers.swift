@@ -39,3 +39,12 @@ final class ExploredExecutor: QueueExecutor {
     }
   }
 }
+
+extension Worker {
+  /// Takes one assignment and carries it out. Returns false when the visit is over.
+  fileprivate mutating func step(_ options: WorkerOptions = WorkerOptions(), on thread: ThreadState)
+    -> Bool
+  {
+    perform(nextAssignment(options), on: thread)
+  }
+}

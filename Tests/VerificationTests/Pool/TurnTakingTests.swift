@@ -42,13 +42,13 @@ import Testing
     #expect(pool.turns(20, megabytes: 600).allSatisfy { $0 == 1 })
     #expect(Set(pool.turns(10, megabytes: 600).suffix(3)) == [1, 2, 3])
     // The second pause is longer.
-    #expect(pool.turns(100, megabytes: 620).allSatisfy { $0 == 1 })
+    #expect(pool.turns(100, megabytes: 630).allSatisfy { $0 == 1 })
   }
 
-  @Test mutating func aQueueThatWasIdleDoesNotWaitForTheOldestBacklog() {
+  @Test mutating func queuesThatWereIdleGetEveryOtherTurnBesideTheOldestBacklog() {
     _ = pool.turns(3, megabytes: 0) + pool.turns(3, megabytes: 100)
-    pool.request(for: 10, arrival: 10)
-    #expect(pool.turns(3, megabytes: 100) == [10, 1, 1])
+    for queue in 10...12 { pool.request(for: queue, arrival: queue) }
+    #expect(pool.turns(7, megabytes: 100) == [10, 1, 11, 1, 12, 1, 1])
   }
 
   @Test(arguments: 0..<20) func aLineAgreesWithAnArrayThroughRandomChanges(seed: Int) {

@@ -13,7 +13,7 @@ struct FIFO<Element> {
     storage.append(element)
   }
 
-  /// Like `remove`, it moves the elements between `position` and the nearer end, amortised.
+  /// It moves the elements before `position` if they are fewer and have room, and else those after.
   mutating func insert(_ element: Element, at position: Int) {
     guard head > 0 && position < count / 2 else {
       return storage.insert(element, at: head + position)

@@ -51,9 +51,8 @@ extension Pause {
       if condition() { return true }
       let (began, thread) = (Nanoseconds.now, ThreadStatus.current)
       if let allowed = thread.spinCredit.take() {
-        var now = began
-        while now - began < min(allowed, limit) && !condition() { now = .now }
-        let isMet = condition()
+        var (now, isMet) = (began, false)
+        while now - began < min(allowed, limit) && !isMet { (now, isMet) = (.now, condition()) }
         thread.spinCredit.settle(spent: now - began, isMet: isMet)
         if isMet { return true }
       }

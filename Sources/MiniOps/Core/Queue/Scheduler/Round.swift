@@ -4,20 +4,34 @@
 /// long. The end of a round sees to it that a stream starves nothing that would run on Foundation.
 struct Round {
   /// The line's count of removals at which it is over.
-  fileprivate(set) var end = 0
+  var end: Int
   /// The sequence number of the oldest work that could have started when it began.
-  fileprivate var oldest: UInt64?
+  let oldest: UInt64?
   /// The sequence number of the first work that was added after it began.
-  fileprivate var firstAdded: UInt64 = 0
+  let firstAdded: UInt64
   /// Whether that oldest work was still waiting at its end.
-  fileprivate var isOverdue = false
+  var isOverdue = false
+}
+
+/// The present round of each quality of service, since each has workers of its own.
+struct Rounds {
+  /// Empty in the many queues that never need one.
+  private var all: [Round?] = []
+
+  subscript(qos: QoS) -> Round? {
+    @inline(__always) get { all.isEmpty ? nil : all[qos.index] }
+    set {
+      if all.isEmpty { all = Array(repeating: nil, count: QoS.count) }
+      all[qos.index] = newValue
+    }
+  }
 }
 
 extension Scheduler {
   /// Rounds are kept only while something could starve.
   @inline(__always)
-  var isRoundOver: Bool {
-    lists.prioritizedCount | vetoed.count != 0 && line.removalCount >= round.end
+  func isRoundOver(at qos: QoS) -> Bool {
+    lists.prioritizedCount | vetoed.count != 0 && line.removalCount >= rounds[qos]?.end ?? 0
   }
 
   /// Returns a poll, if any operation is vetoed.
@@ -28,26 +42,30 @@ extension Scheduler {
   @inline(never)
   mutating func endRound(by worker: inout WorkerState) -> Assignment? {
     if isInboxOpen { emptyInbox() }
-    let oldest = oldestOvertakable
-    if let oldest, oldest.sequence == round.oldest { round.isOverdue = true }
-    if let oldest, round.isOverdue && oldest.sequence < round.firstAdded {
+    let (ended, oldest) = (rounds[worker.qos], oldestOvertakable(among: ownQualities(of: worker)))
+    if var round = ended, let oldest,
+      round.isOverdue ? oldest.sequence < round.firstAdded : oldest.sequence == round.oldest
+    {
       rerank(operation(at: oldest), as: Rank(level: 0, sequence: oldest.sequence))
-      round.end = line.removalCount + 2
+      (round.isOverdue, round.end) = (true, line.removalCount + 2)
+      rounds[worker.qos] = round
       return nil
     }
-    let polls = !vetoed.isEmpty && round.end > 0 && workers.pollingCount == 0
-    round = Round(
+    rounds[worker.qos] = Round(
       end: line.removalCount + line.count + 16, oldest: oldest?.sequence,
       firstAdded: line.nextSequence)
+    let polls = ended != nil && !vetoed.isEmpty && workers.pollingCount == 0
     return polls ? beginPoll(by: &worker) : nil
   }
 
   /// The oldest work below the top priority that needs only a worker, in a queue with no limit.
-  private var oldestOvertakable: Place? {
+  private func oldestOvertakable(among qualities: QoSSet) -> Place? {
     guard limit == nil && hasFreeSlot else { return nil }
-    var oldest = nextClosure()
+    var oldest = qualities.contains(qos) ? nextClosure() : nil
     for level in 1..<Rank.levelCount {
-      guard let first = lists.firstReady(atLevel: level) else { continue }
+      guard let first = lists.firstReady(atLevel: level, among: listsHolding(qualities)) else {
+        continue
+      }
       let place = line.place(of: first)
       if place.sequence < oldest?.sequence ?? .max { oldest = place }
     }

@@ -61,10 +61,12 @@ extension Scheduler {
 
     // Completion blocks go first, or they would pile up with all that they hold.
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
-    if isRoundOver, let poll = endRound(by: &worker) { return poll }
+    if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
-    let preferred = isOnSharedThreads ? QoSSet(worker.qos) : .all
-    if let assignment = startNext(among: preferred, for: &worker) { return assignment }
+    if let assignment = startNext(among: ownQualities(of: worker), for: &worker) {
+      return assignment
+    }
+    if rounds[worker.qos]?.isOverdue == true { rounds[worker.qos] = nil }
     if let assignment = startOther(for: &worker) { return assignment }
     if shouldPoll { return beginPoll(by: &worker) }
     if worker.role == .busy { workers.isAnyAtWork = false }
@@ -124,11 +126,23 @@ extension Scheduler {
     operation.record.qos == .default ? qos : operation.record.qos
   }
 
+  /// On a user's Dispatch queue, operations start in one order whatever their quality.
+  @inline(__always)
+  func ownQualities(of worker: WorkerState) -> QoSSet {
+    isOnSharedThreads ? QoSSet(worker.qos) : .all
+  }
+
+  /// Operations that take the queue's quality are listed under the default.
+  @inline(__always)
+  func listsHolding(_ qualities: QoSSet) -> QoSSet {
+    qualities.setting(.default, to: qualities.contains(qos))
+  }
+
   /// The operation that a worker for these qualities would start, closures aside.
   @inline(__always)
   func nextOperation(among qualities: QoSSet = .all) -> UnownedOperation? {
     guard !isBarrierRunning else { return nil }
-    let chosen = qualities.setting(.default, to: qualities.contains(qos))
+    let chosen = listsHolding(qualities)
     let next =
       lists.firstScheduled(among: chosen)
       ?? (limit == nil && !isSuspended ? lists.firstReady(among: chosen) : nextForFreeSlot)

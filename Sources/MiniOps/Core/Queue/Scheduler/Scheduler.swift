@@ -30,14 +30,14 @@ struct Scheduler: ~Copyable {
   var isSuspended = false { didSet { polling.mayBeDue = true } }
   /// Waiting closures keep the one that they were added at, which the line stores for each segment.
   var qos = QoS.default { didSet { if qos != oldValue { line.endSegment() } } }
-  /// False on a user's Dispatch queue, where operations start in one order whatever their quality.
+  /// False on a user's Dispatch queue.
   var isOnSharedThreads = true
 
   var workers = Workers()
   var waiters = Waiters()
   var arrivals = Arrivals()
   var polling = Polling()
-  var round = Round()
+  var rounds = Rounds()
   var counts = OperationCounts()
   /// Nil unless a policy is holding operations back.
   var gatekeeper: Gatekeeper?

@@ -86,8 +86,10 @@ struct WorkLists: ~Copyable {
     lowestRank(among: withReady.intersection(qualities)) { storage[$0.index].ready.first }
   }
 
-  func firstReady(atLevel level: Int) -> UnownedOperation? {
-    lowestRank(among: withReady) { storage[$0.index].ready.first(atLevel: level) }
+  func firstReady(atLevel level: Int, among qualities: QoSSet) -> UnownedOperation? {
+    lowestRank(among: withReady.intersection(qualities)) {
+      storage[$0.index].ready.first(atLevel: level)
+    }
   }
 
   @inline(__always)

@@ -28,7 +28,7 @@ final class DispatchExecutor: QueueExecutor {
     (queue ?? qos.globalQueue).async(qos: isPlain ? .unspecified : qos.dispatchQoS) {
       var worker = Worker(request)
       if takesAnyQuality { worker.state.qualities = .all }
-      let assignment = worker.nextAssignment()
+      let assignment = worker.nextAssignmentAfterPolling()
       guard Self.hasQoSForEachItem, worker.state.qosOfWork != qos else {
         return worker.performAndLeave(assignment)
       }
@@ -47,6 +47,15 @@ final class DispatchExecutor: QueueExecutor {
 }
 
 extension Worker {
+  /// A poll must not use up the item, which may hold an operation's place among other work.
+  @inline(__always)
+  fileprivate mutating func nextAssignmentAfterPolling() -> Assignment {
+    let assignment = nextAssignment()
+    guard case .poll = assignment else { return assignment }
+    queue.pollVetoed()
+    return nextAssignment()
+  }
+
   @inline(__always)
   fileprivate mutating func performAndLeave(_ assignment: consuming Assignment) {
     let thread = ThreadState.current

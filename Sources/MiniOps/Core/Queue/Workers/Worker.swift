@@ -3,7 +3,7 @@ import Synchronization
 /// A *worker* is one visit of a thread to a queue. It asks for assignments until told to leave.
 ///
 /// Threads are given workers and not operations, so one hand-over serves a whole backlog. The pool
-/// calls ``takeTurn(on:timeSlice:signals:)``, and a Dispatch queue calls ``step(_:on:)`` once.
+/// calls ``takeTurn(on:timeSlice:signals:)``, and on a Dispatch queue it takes one assignment.
 struct Worker: Sendable {
   let queue: OperationQueue
   var state: WorkerState
@@ -45,11 +45,6 @@ struct Worker: Sendable {
       }
       guard perform(nextAssignment(options), on: thread) else { return }
     }
-  }
-
-  /// Takes one assignment and carries it out. Returns false when the visit is over.
-  mutating func step(_ options: WorkerOptions = WorkerOptions(), on thread: ThreadState) -> Bool {
-    perform(nextAssignment(options), on: thread)
   }
 
   /// Ends the visit, although there may be work left.

@@ -16,6 +16,7 @@ extension PoolPolicy {
       }
       if let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now) {
         let request = tiers[tier].requests.remove(at: choice.position)
+        tiers[tier].hasJustServedNewcomer = request.isFromNewcomer
         return grant(request, for: choice.reason, hasJustBlocked: hasJustBlocked, at: now)
       }
       review.noteWaiting(at: now)
@@ -37,6 +38,11 @@ extension PoolPolicy {
       hasCore || mayBlockAgain && clients[id]?.hasBlockedLately(at: now) == true
     }
 
+    if hasCore, turnTaking.isSuspended(at: now),
+      let position = positionOfNewcomer(in: tier, at: now)
+    {
+      return (position, .extra)
+    }
     let extra = positionsWorthTrying(in: tier).first {
       let id = tiers[tier].requests[$0].client
       return fitsCores(id) && getsExtraThread(id, at: now)

@@ -46,7 +46,7 @@ extension PoolPolicy {
     review.hasChanged = false
     if let usage {
       recordUsage(usage, at: now)
-      reviewTurnTaking(usage, at: now)
+      reviewTurnTaking(usage, cost: cost, at: now)
     }
 
     let beginsPeriod = review.beginsPeriod(at: now)

@@ -8,7 +8,8 @@ struct TurnTaking {
 
   /// What the process held when the queues began to compete.
   private var base = Resources()
-  private(set) var lastReading: Nanoseconds?
+  private var lastReading: Nanoseconds?
+  fileprivate var nextReading = Nanoseconds.min
   /// The growth that suspends it, as a share of what is allowed at first.
   private var highWater = 1.0
   /// It is resumed in case the growth had another cause, and suspended for longer each time.
@@ -29,7 +30,7 @@ struct TurnTaking {
       Double(usage.memory - base.memory) / Double(Self.memory),
       Double(usage.descriptors - base.descriptors) / Double(descriptors))
     guard growth > highWater else { return }
-    highWater = growth + 0.05
+    highWater = growth + 0.25
     if !isSuspended(at: now) { pause *= 8 }
     suspendedUntil = now + pause
   }
@@ -37,15 +38,22 @@ struct TurnTaking {
 
 extension PoolPolicy {
   /// Puts a request at the back of its line, or else by the age of its work.
-  ///
-  /// A queue that `wasIdle` has piled nothing up, and need not wait for the backlogs of a few others.
   @inline(__always)
-  mutating func enqueue(_ request: Request<Job>, wasIdle: Bool = false, at now: Nanoseconds) {
+  mutating func enqueue(_ request: Request<Job>, at now: Nanoseconds) {
     let tier = request.client.qos.index
     guard turnTaking.isSuspended(at: now) else { return tiers[tier].requests.append(request) }
-    let goesFirst = wasIdle && tiers[tier].requests.count < 16
-    let position = goesFirst ? 0 : tiers[tier].requests.positionByArrival(of: request)
+    let position = tiers[tier].requests.positionByArrival(of: request)
     tiers[tier].requests.insert(request, at: position)
+  }
+
+  /// A queue that was idle has piled nothing up, and need not wait for the backlogs of a few others.
+  /// Such queues get every other thread.
+  func positionOfNewcomer(in tier: Int, at now: Nanoseconds) -> Int? {
+    let requests = tiers[tier].requests
+    guard !tiers[tier].hasJustServedNewcomer && requests.count < 16 else { return nil }
+    return (0..<requests.count).first {
+      requests[$0].isFromNewcomer && getsExtraThread(requests[$0].client, at: now)
+    }
   }
 
   /// How long a request may keep its thread while others wait.
@@ -67,13 +75,14 @@ extension PoolPolicy {
   }
 
   func turnTakingNeedsUsage(at now: Nanoseconds) -> Bool {
-    turnTaking.lastReading.map { now - $0 >= .milliseconds(16) } != false && doQueuesCompete
+    now >= turnTaking.nextReading && doQueuesCompete
   }
 
-  mutating func reviewTurnTaking(_ usage: Resources, at now: Nanoseconds) {
+  mutating func reviewTurnTaking(_ usage: Resources, cost: Nanoseconds, at now: Nanoseconds) {
     guard doQueuesCompete else { return }
     let wasSuspended = turnTaking.isSuspended(at: now)
     turnTaking.record(usage, limits: limits.resources, at: now)
+    turnTaking.nextReading = now + min(max(.milliseconds(16), cost * 100), .milliseconds(100))
     guard !wasSuspended && turnTaking.isSuspended(at: now) else { return }
     for tier in tiers.indices { tiers[tier].requests.sortByArrival() }
   }

@@ -35,6 +35,7 @@ struct PoolPolicy<Job> {
     var resting = RestingThreads()
     /// How long the longest recent body kept a core. It fades with each turn.
     var longestBody: Nanoseconds = 0
+    var hasJustServedNewcomer = false
 
     mutating func takeIdleThread(oldest: Bool = false) -> PoolThreadID {
       let thread = oldest ? idle.removeFirst() : idle.removeLast()
@@ -103,9 +104,10 @@ struct PoolPolicy<Job> {
     }
     review.hasChanged = true
     let request = Request(
-      client: id, job: job, arrival: arrival, time: now, home: home ?? id.qos.home)
+      client: id, job: job, arrival: arrival, time: now, home: home ?? id.qos.home,
+      isFromNewcomer: wasIdle)
     guard mustWaitForCompletions(id, at: now) else {
-      return enqueue(request, wasIdle: wasIdle, at: now)
+      return enqueue(request, at: now)
     }
     completions.holdBack(request)
     review.noteWaiting(at: now)

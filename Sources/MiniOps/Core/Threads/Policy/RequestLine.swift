@@ -8,6 +8,8 @@ struct Request<Job> {
   let time: Nanoseconds
   /// Where its thread is to come from.
   let home: Home
+  /// Whether its queue was idle until it was made.
+  var isFromNewcomer = false
 
   /// Whether Foundation would come to its work first. Of queues that share an arrival, it guesses the older.
   func precedes(_ other: Request) -> Bool {
