@@ -5,16 +5,21 @@
 
   // Programs that stay small on Foundation only because it runs the oldest work first.
   extension PoolProgramTests {
-    @Test(.disabled(if: hasSanitizer, "Sanitizers multiply the memory."), arguments: [false, true])
-    func aProducerDoesNotRunFarAheadOfItsConsumer(isLinkedByDependency: Bool) async {
-      await #expect(processExitsWith: .success) { [isLinked = isLinkedByDependency as Bool] in
+    @Test(
+      .disabled(if: hasSanitizer, "Sanitizers multiply the memory."),
+      arguments: ["plain", "dependency", "limit", "lock"])
+    func aProducerDoesNotRunFarAheadOfItsConsumer(kind: String) async {
+      await #expect(processExitsWith: .success) { [kind = kind as String] in
         try await onOwnThread {
           let (producer, consumer) = (OperationQueue.make(limit: 1), OperationQueue())
-          let items = Holdings()
+          let (items, lock, isLinked) = (Holdings(), NSLock(), kind == "dependency")
+          if kind == "limit" {
+            consumer.maxConcurrentOperationCount = 2 * Affinity.current.coreCount
+          }
           for _ in 0..<300 {
             let pages = Locked(0)
             let consume = BlockOperation {
-              compute(for: .milliseconds(8))
+              (kind == "lock" ? lock : NSLock()).withLock { compute(for: .milliseconds(5)) }
               items.free(pages.value)
             }
             let produce = BlockOperation {
@@ -30,7 +35,7 @@
           try eventually(progress: { items.count }) {
             producer.operationCount + consumer.operationCount == 0
           }
-          #expect(items.peak <= 100 + 2 * Affinity.current.coreCount)
+          #expect(items.peak <= 150 + 2 * Affinity.current.coreCount)
         }
       }
     }

@@ -94,15 +94,15 @@ import Testing
     }
     let granted = policy.nextGrant(at: 0)
     let first = try #require(granted)
-    #expect(policy.nextGrant(at: 0) == nil && policy.signals.qualitiesOpenToAll == .all)
+    #expect(policy.nextGrant(at: 0) == nil && policy.signals(at: 0).qualitiesOpenToAll == .all)
 
     let seen = Observation(thread: first.thread, activity: .computing, qos: .background)
     _ = policy.review([seen], usage: nil, cost: 0, at: 1)
     #expect(policy.nextGrant(at: 1) != nil)
-    #expect(!policy.signals.qualitiesOpenToAll.contains(.background))
+    #expect(!policy.signals(at: 0).qualitiesOpenToAll.contains(.background))
 
     policy.endTurn(of: first.thread, with: TurnResult(finishes: 1), at: 2)
-    #expect(policy.signals.qualitiesOpenToAll == .all)
+    #expect(policy.signals(at: 0).qualitiesOpenToAll == .all)
   }
 }
 

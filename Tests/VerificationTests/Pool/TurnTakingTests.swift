@@ -51,6 +51,26 @@ import Testing
     #expect(pool.turns(7, megabytes: 100) == [10, 1, 11, 1, 12, 1, 1])
   }
 
+  @Test func growthInMemoryDoesNotHideGrowthInDescriptors() {
+    var (turns, limits) = (TurnTaking(), Resources.unlimited)
+    limits.descriptors = 1_000
+    for step in 0..<10 {
+      let usage = Resources(memory: step == 0 ? 0 : 900_000_000, descriptors: step < 9 ? 0 : 300)
+      turns.record(usage, limits: limits, at: .milliseconds(300 * step))
+      #expect(turns.isSuspended(at: .milliseconds(300 * step)) == [1, 2, 9].contains(step))
+    }
+  }
+
+  @Test mutating func arrivalsDoNotRunOutWhileTheOldestGoesFirst() {
+    _ = pool.turns(3, megabytes: 0) + pool.turns(3, megabytes: 100)
+    for queue in 100..<10_000 {
+      let before = pool.policy.latestArrival
+      let arrival = pool.policy.nextArrival(at: pool.now)
+      guard arrival > before else { return #expect(arrival > before) }
+      pool.request(for: queue, arrival: arrival)
+    }
+  }
+
   @Test(arguments: 0..<20) func aLineAgreesWithAnArrayThroughRandomChanges(seed: Int) {
     var (line, model, random) = (RequestLine<Int>(), [Request<Int>](), SeededRandom(seed: seed))
     for number in 0..<300 {

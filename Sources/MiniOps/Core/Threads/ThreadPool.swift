@@ -45,8 +45,8 @@
       var sleepers = Sleepers<Job>()
       while let grant = policy.nextGrant(at: now) { assign(grant, waking: &sleepers) }
       // Other threads read these often, so they are written only when they change.
-      policy.latestArrival.publish(at: now)
-      let latest = policy.signals
+      policy.latestArrival.publish(least: policy.arrivalSupply.least(at: now))
+      let latest = policy.signals(at: now)
       if currentSignals != latest { signals.store(latest.bits, ordering: .relaxed) }
       let completions = policy.completionsBeforeAdopting(at: now)
       if completionsBeforeAdopting.load(ordering: .relaxed) != completions {

@@ -61,6 +61,10 @@ extension Scheduler {
 
     // Completion blocks go first, or they would pile up with all that they hold.
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
+    if options.leavesLaterWork && nextArrival() > worker.arrival {
+      workers.isAnyAtWork = false
+      return .leave
+    }
     if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
     if let assignment = startNext(among: ownQualities(of: worker), for: &worker) {

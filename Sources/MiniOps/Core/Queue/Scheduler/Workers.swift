@@ -44,6 +44,8 @@ struct WorkerState {
 /// What a worker tells the scheduler when it asks for an assignment.
 struct WorkerOptions {
   var maySpin = false
+  /// Whether work that arrived after its last must wait for another turn.
+  var leavesLaterWork = false
   /// Set when it is time to check that the worker is of use beside the others.
   var timeSinceRateCheck: Nanoseconds?
 }

@@ -21,6 +21,7 @@
       var fresh = PoolPolicy<QueueJob>(limits: policy.limits)
       // The thread that forked may be one of the pool's, and keeps its number.
       fresh.threadsStarted = policy.threadsStarted
+      fresh.arrivalSupply = policy.arrivalSupply
       overwrite(&policy, with: fresh)
       overwrite(&threads, with: [:])
       overwrite(&monitor, with: MonitorTasks())

@@ -40,6 +40,7 @@ struct Worker: Sendable {
 
       state.qualities = pool.qualitiesOpenToAll.union(QoSSet(state.qos))
       var options = WorkerOptions(maySpin: !mustShare && idleTimer.maySpin)
+      options.leavesLaterWork = mustShare && pool.servesOldestFirst && state.role == .busy
       if isTimed && !mustShare {
         options.timeSinceRateCheck = idleTimer.timeSinceRateCheck(at: clock.now)
       }

@@ -43,7 +43,7 @@ extension PoolPolicy {
   }
 
   /// A limit above the cores says that the program wants that many operations at once.
-  private func hasOwnBudget(_ client: PoolClient) -> Bool {
+  func hasOwnBudget(_ client: PoolClient) -> Bool {
     client.allowance.limit > limits.cores
   }
 

@@ -45,7 +45,7 @@ extension PoolPolicy {
     }
     let extra = positionsWorthTrying(in: tier).first {
       let id = tiers[tier].requests[$0].client
-      return fitsCores(id) && getsExtraThread(id, at: now)
+      return fitsCores(id) && mayPass(from: $0, in: tier, at: now) && getsExtraThread(id, at: now)
     }
     if extra == 0 { return (0, .extra) }
     let owed = positionOwedByFloor(in: tier)

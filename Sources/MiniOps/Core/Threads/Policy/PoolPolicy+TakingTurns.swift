@@ -11,7 +11,7 @@ struct TurnTaking {
   private var lastReading: Nanoseconds?
   fileprivate var nextReading = Nanoseconds.min
   /// The growth that suspends it, as a share of what is allowed at first.
-  private var highWater = 1.0
+  private var highWater = (memory: 1.0, descriptors: 1.0)
   /// It is resumed in case the growth had another cause, and suspended for longer each time.
   private var pause = Nanoseconds.milliseconds(60)
   private var suspendedUntil = Nanoseconds.min
@@ -26,11 +26,18 @@ struct TurnTaking {
     }
     lastReading = now
     let descriptors = max(1, (limits.descriptors - base.descriptors) / 4)
-    let growth = max(
-      Double(usage.memory - base.memory) / Double(Self.memory),
-      Double(usage.descriptors - base.descriptors) / Double(descriptors))
-    guard growth > highWater else { return }
-    highWater = growth + 0.25
+    func passes(_ mark: inout Double, growth: Int, allowed: Int) -> Bool {
+      let share = Double(growth) / Double(allowed)
+      guard share > mark else { return false }
+      mark = share + 0.25
+      return true
+    }
+    let hasGrown = [
+      passes(&highWater.memory, growth: usage.memory - base.memory, allowed: Self.memory),
+      passes(
+        &highWater.descriptors, growth: usage.descriptors - base.descriptors, allowed: descriptors),
+    ]
+    guard hasGrown.contains(true) else { return }
     if !isSuspended(at: now) { pause *= 8 }
     suspendedUntil = now + pause
   }
@@ -42,6 +49,7 @@ extension PoolPolicy {
   mutating func enqueue(_ request: Request<Job>, at now: Nanoseconds) {
     let tier = request.client.qos.index
     guard turnTaking.isSuspended(at: now) else { return tiers[tier].requests.append(request) }
+    arrivalSupply.refill(after: latestArrival, at: now)
     let position = tiers[tier].requests.positionByArrival(of: request)
     tiers[tier].requests.insert(request, at: position)
   }
@@ -54,6 +62,14 @@ extension PoolPolicy {
     return (0..<requests.count).first {
       requests[$0].isFromNewcomer && getsExtraThread(requests[$0].client, at: now)
     }
+  }
+
+  /// Whether a request may have an extra thread although those ahead of it cannot.
+  @inline(__always)
+  func mayPass(from position: Int, in tier: Int, at now: Nanoseconds) -> Bool {
+    guard position > 0 && turnTaking.isSuspended(at: now) else { return true }
+    let request = tiers[tier].requests[position]
+    return request.isFromNewcomer || clients[request.client].map(hasOwnBudget) == true
   }
 
   /// How long a request may keep its thread while others wait.

@@ -57,6 +57,7 @@ struct PoolPolicy<Job> {
   var retryTime: Nanoseconds?
   /// Queues take numbers too, so the pool brings this up to date for each event.
   var latestArrival: Arrival = 0
+  var arrivalSupply = ArrivalSupply()
   /// Set from the end of a turn for work that blocks until the next grant or refusal in its tier.
   var justBlocked = QoSSet()
   var threadsStarted = 0
@@ -72,7 +73,7 @@ struct PoolPolicy<Job> {
   func hasFreeCore(in tier: Int) -> Bool { tiers[tier].threads.computing < limits.width }
 
   mutating func nextArrival(at now: Nanoseconds) -> Arrival {
-    latestArrival = latestArrival.successor(at: now)
+    latestArrival = latestArrival.successor(noLessThan: arrivalSupply.least(at: now))
     return latestArrival
   }
 

@@ -10,6 +10,8 @@ struct PoolSignals: Equatable {
   func isHeldUp(_ qos: QoS) -> Bool { qualities(inByte: 1).contains(qos) }
   /// The qualities whose work a worker of any other may start.
   var qualitiesOpenToAll: QoSSet { QoSSet.all.subtracting(qualities(inByte: 2)) }
+  /// Whether a worker should leave later work to those that are waiting.
+  var servesOldestFirst: Bool { !qualities(inByte: 3).isEmpty }
 
   private func qualities(inByte byte: UInt32) -> QoSSet {
     QoSSet(bits: UInt8(truncatingIfNeeded: bits &>> (8 &* byte)))
@@ -18,8 +20,8 @@ struct PoolSignals: Equatable {
 
 extension PoolPolicy {
   @inline(__always)
-  var signals: PoolSignals {
-    var bits: UInt32 = 0
+  func signals(at now: Nanoseconds) -> PoolSignals {
+    var bits: UInt32 = turnTaking.isSuspended(at: now) ? 0x100_0000 : 0
     for tier in 0..<QoS.count {
       if tiers[tier].threads.all > 0 && !isOpenToAll(tier) { bits |= 0x10000 &<< tier }
       guard !tiers[tier].requests.isEmpty else { continue }
