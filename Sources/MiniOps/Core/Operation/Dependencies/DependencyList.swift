@@ -1,3 +1,4 @@
+import Foundation
 import Synchronization
 
 /// One operation's edges to its dependencies, and the count of those that are unmet.
@@ -112,7 +113,7 @@ struct DependencyList {
     if edge.storage == firstEdge {
       storage.pointee.isFirstEdgeInUse = false
     } else {
-      edge.storage.deallocate()
+      free(edge.storage)
     }
     return dependency
   }
@@ -155,7 +156,7 @@ struct DependencyList {
       thread.isFreeingDependencies = true
       while let list = thread.listToFree {
         thread.listToFree = list.contents.pointee.nextToFree
-        list.free()
+        list.freeEdgesAndStorage()
       }
       thread.isFreeingDependencies = false
     }
@@ -175,15 +176,15 @@ struct DependencyList {
   }
 
   @inline(__always)
-  private func free() {
+  private func freeEdgesAndStorage() {
     for edge in edges {
       unlist(edge)
       edge.dependency.release()
-      if edge.storage != firstEdge { edge.storage.deallocate() }
+      if edge.storage != firstEdge { free(edge.storage) }
     }
     contents.deinitialize(count: 1)
     if storage.pointee.hasWeakOwner { weakOwner.deinitialize(count: 1) }
-    storage.deinitialize(count: 1).deallocate()
+    free(storage.deinitialize(count: 1))
   }
 
   /// Takes an edge off its dependency, unless that has met it.
@@ -210,12 +211,11 @@ extension DependencyList {
     UnsafeMutableRawPointer(contents + 1).bindMemory(to: Edge.Storage.self, capacity: 1)
   }
 
+  /// Swift's own call goes by way of `posix_memalign`, which costs an edge half as much again.
   @inline(__always)
   private static func allocate<Value: ~Copyable>(_ type: Value.Type, followedBy extraBytes: Int = 0)
     -> UnsafeMutablePointer<Value>
   {
-    UnsafeMutableRawPointer.allocate(
-      byteCount: MemoryLayout<Value>.stride + extraBytes, alignment: MemoryLayout<Value>.alignment
-    ).bindMemory(to: type, capacity: 1)
+    malloc(MemoryLayout<Value>.stride + extraBytes)!.bindMemory(to: type, capacity: 1)
   }
 }

@@ -20,7 +20,7 @@ struct Rounds {
 
   subscript(qos: QoS) -> Round? {
     @inline(__always) get { all.isEmpty ? nil : all[qos.index] }
-    set {
+    @inline(never) set {
       if all.isEmpty { all = Array(repeating: nil, count: QoS.count) }
       all[qos.index] = newValue
     }

@@ -61,20 +61,29 @@ extension Scheduler {
 
     // Completion blocks go first, or they would pile up with all that they hold.
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
-    if options.leavesLaterWork && nextArrival() > worker.arrival {
-      workers.isAnyAtWork = false
-      return .leave
-    }
+    if options.leavesLaterWork && leaveIfNextIsLater(than: worker.arrival) { return .leave }
     if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
     if let assignment = startNext(among: ownQualities(of: worker), for: &worker) {
       return assignment
     }
+    return assignWithoutOwnWork(&worker, maySpin: options.maySpin)
+  }
+
+  @inline(never)
+  private mutating func assignWithoutOwnWork(_ worker: inout WorkerState, maySpin: Bool) -> Assignment {
     if rounds[worker.qos]?.isOverdue == true { rounds[worker.qos] = nil }
-    if let assignment = startOther(for: &worker) { return assignment }
+    if let assignment = startNext(among: worker.qualities, for: &worker) { return assignment }
     if shouldPoll { return beginPoll(by: &worker) }
     if worker.role == .busy { workers.isAnyAtWork = false }
-    return options.maySpin ? spinOrLeave(&worker) : .leave
+    return maySpin ? spinOrLeave(&worker) : .leave
+  }
+
+  @inline(never)
+  private mutating func leaveIfNextIsLater(than arrival: Arrival) -> Bool {
+    guard nextArrival() > arrival else { return false }
+    workers.isAnyAtWork = false
+    return true
   }
 
   /// For a worker whose turn is over. Its last completion block must not wait for the next turn.
@@ -115,11 +124,6 @@ extension Scheduler {
     workers.noteStart(of: qos(of: next), by: &worker)
     start(next)
     return .start(next.strong)
-  }
-
-  @inline(never)
-  private mutating func startOther(for worker: inout WorkerState) -> Assignment? {
-    startNext(among: worker.qualities, for: &worker)
   }
 
   // MARK: What may start

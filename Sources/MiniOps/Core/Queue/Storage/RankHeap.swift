@@ -32,26 +32,25 @@ struct RankHeap {
 
   /// Moves the hole at `start` up or down to where `item` belongs, and fills it.
   private mutating func sift(_ item: Item, from start: Int) {
-    var hole = start
-    while hole > 0, item.rank < items[(hole - 1) / 2].rank {
-      put(items[(hole - 1) / 2], at: hole)
-      hole = (hole - 1) / 2
+    // This spares each step the array's checks. Every index below is less than the count.
+    items.withUnsafeMutableBufferPointer { items in
+      func put(_ item: Item, at index: Int) {
+        items[index] = item
+        item.operation.updateRecord { $0.listPosition = UInt32(truncatingIfNeeded: index) }
+      }
+      var hole = start
+      while hole > 0, item.rank < items[(hole - 1) / 2].rank {
+        put(items[(hole - 1) / 2], at: hole)
+        hole = (hole - 1) / 2
+      }
+      while case let left = hole &* 2 &+ 1, left < items.count {
+        let right = min(left &+ 1, items.count &- 1)
+        let child = items[right].rank < items[left].rank ? right : left
+        guard items[child].rank < item.rank else { break }
+        put(items[child], at: hole)
+        hole = child
+      }
+      put(item, at: hole)
     }
-    while let child = lesserChild(of: hole), items[child].rank < item.rank {
-      put(items[child], at: hole)
-      hole = child
-    }
-    put(item, at: hole)
-  }
-
-  private func lesserChild(of parent: Int) -> Int? {
-    let left = parent * 2 + 1
-    guard left < items.count else { return nil }
-    return left + 1 < items.count && items[left + 1].rank < items[left].rank ? left + 1 : left
-  }
-
-  private mutating func put(_ item: Item, at index: Int) {
-    items[index] = item
-    item.operation.updateRecord { $0.listPosition = UInt32(index) }
   }
 }
