@@ -7,13 +7,17 @@ import Testing
 @Suite(.blocking) struct TurnTakingTests {
   /// One core, whose thread is given to the queues one turn at a time.
   private struct Pool {
+    /// This queue has a limit of 8, and its operations block for good.
+    static let wide = 50
+
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
     var now: Nanoseconds = 0
     private var thread: PoolThreadID?
 
     mutating func request(for queue: Int, arrival: Arrival) {
       let client = PoolClient.ID(queue: UInt64(queue), qos: .default)
-      policy.submit(queue, for: client, limit: 0, arrival: arrival, at: now)
+      policy.submit(
+        queue, for: client, limit: queue == Self.wide ? 8 : 0, arrival: arrival, at: now)
     }
 
     /// Returns the queue whose turn it is. Its number is also the arrival of its endless backlog.
@@ -23,7 +27,11 @@ import Testing
       if let thread { policy.endTurn(of: thread, with: TurnResult(finishes: 1), at: now) }
       guard let grant = policy.nextGrant(at: now) else { return nil }
       thread = grant.thread
-      if grant.job < 10 { request(for: grant.job, arrival: grant.job) }
+      if grant.job == Self.wide {
+        policy.setActivity(of: grant.thread, to: .blocked, at: now)
+        thread = nil
+      }
+      if grant.job < 10 || grant.job == Self.wide { request(for: grant.job, arrival: grant.job) }
       return grant.job
     }
 
@@ -49,6 +57,14 @@ import Testing
     _ = pool.turns(3, megabytes: 0) + pool.turns(3, megabytes: 100)
     for queue in 10...12 { pool.request(for: queue, arrival: queue) }
     #expect(pool.turns(7, megabytes: 100) == [10, 1, 11, 1, 12, 1, 1])
+  }
+
+  @Test mutating func blockedWorkReachesItsLimitBesideALongLineOfOlderWork() {
+    _ = pool.turns(3, megabytes: 0) + pool.turns(3, megabytes: 100)
+    pool.request(for: Pool.wide, arrival: Pool.wide)
+    #expect(pool.nextTurn(megabytes: 100) == Pool.wide)
+    for queue in 100..<140 { pool.request(for: queue, arrival: 5) }
+    #expect(pool.turns(14, megabytes: 100).count { $0 == Pool.wide } == 7)
   }
 
   @Test func growthInMemoryDoesNotHideGrowthInDescriptors() {

@@ -4,13 +4,15 @@
 /// long. The end of a round sees to it that a stream starves nothing that would run on Foundation.
 struct Round {
   /// The line's count of removals at which it is over.
-  var end: Int
+  let end: Int
   /// The sequence number of the oldest work that could have started when it began.
   let oldest: UInt64?
   /// The sequence number of the first work that was added after it began.
   let firstAdded: UInt64
-  /// Whether that oldest work was still waiting at its end.
-  var isOverdue = false
+  /// The starts since its end, if that oldest work was still waiting then.
+  var overdueStarts = 0
+
+  var isOverdue: Bool { overdueStarts > 0 }
 }
 
 /// The present round of each quality of service, since each has workers of its own.
@@ -46,8 +48,10 @@ extension Scheduler {
     if var round = ended, let oldest,
       round.isOverdue ? oldest.sequence < round.firstAdded : oldest.sequence == round.oldest
     {
-      rerank(operation(at: oldest), as: Rank(level: 0, sequence: oldest.sequence))
-      (round.isOverdue, round.end) = (true, line.removalCount + 2)
+      if round.overdueStarts.isMultiple(of: 2) {
+        rerank(operation(at: oldest), as: Rank(level: 0, sequence: oldest.sequence))
+      }
+      round.overdueStarts += 1
       rounds[worker.qos] = round
       return nil
     }
@@ -56,6 +60,12 @@ extension Scheduler {
       firstAdded: line.nextSequence)
     let polls = ended != nil && !vetoed.isEmpty && workers.pollingCount == 0
     return polls ? beginPoll(by: &worker) : nil
+  }
+
+  /// The ready work has run out, so old work that becomes ready later has not been overtaken.
+  @inline(__always)
+  mutating func forgetOverdueRound(at qos: QoS) {
+    if rounds[qos]?.isOverdue == true { rounds[qos] = nil }
   }
 
   /// The oldest work below the top priority that needs only a worker, in a queue with no limit.

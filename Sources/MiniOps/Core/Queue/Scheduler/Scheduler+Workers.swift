@@ -71,8 +71,10 @@ extension Scheduler {
   }
 
   @inline(never)
-  private mutating func assignWithoutOwnWork(_ worker: inout WorkerState, maySpin: Bool) -> Assignment {
-    if rounds[worker.qos]?.isOverdue == true { rounds[worker.qos] = nil }
+  private mutating func assignWithoutOwnWork(_ worker: inout WorkerState, maySpin: Bool)
+    -> Assignment
+  {
+    forgetOverdueRound(at: worker.qos)
     if let assignment = startNext(among: worker.qualities, for: &worker) { return assignment }
     if shouldPoll { return beginPoll(by: &worker) }
     if worker.role == .busy { workers.isAnyAtWork = false }
@@ -89,6 +91,7 @@ extension Scheduler {
   /// For a worker whose turn is over. Its last completion block must not wait for the next turn.
   mutating func dismiss(_ worker: inout WorkerState, mayComplete: Bool) -> Operation? {
     if worker.role == .busy { (polling.mayBeDue, workers.isAnyAtWork) = (true, false) }
+    if lists.readyCount | line.waitingClosureCount == 0 { forgetOverdueRound(at: worker.qos) }
     return workers.checkIn(worker) && mayComplete ? takeCompletion(for: &worker) : nil
   }
 

@@ -16,7 +16,7 @@ extension PoolPolicy {
       }
       if let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now) {
         let request = tiers[tier].requests.remove(at: choice.position)
-        tiers[tier].hasJustServedNewcomer = request.isFromNewcomer
+        tiers[tier].hasJustServedPasser = choice.position > 0
         return grant(request, for: choice.reason, hasJustBlocked: hasJustBlocked, at: now)
       }
       review.noteWaiting(at: now)
@@ -37,16 +37,20 @@ extension PoolPolicy {
     func fitsCores(_ id: PoolClient.ID) -> Bool {
       hasCore || mayBlockAgain && clients[id]?.hasBlockedLately(at: now) == true
     }
+    func mayHaveExtra(_ position: Int) -> Bool {
+      let id = tiers[tier].requests[position].client
+      return fitsCores(id) && getsExtraThread(id, at: now)
+    }
 
-    if hasCore, turnTaking.isSuspended(at: now),
-      let position = positionOfNewcomer(in: tier, at: now)
-    {
-      return (position, .extra)
+    var candidates = positionsWorthTrying(in: tier)
+    if turnTaking.isSuspended(at: now) {
+      let canStart = mayHaveExtra(0) || positionOwedByFloor(in: tier) != nil
+      if let passer = positionOfPasser(in: tier, oldestCanStart: canStart, where: mayHaveExtra) {
+        return (passer, .extra)
+      }
+      candidates = 0..<1
     }
-    let extra = positionsWorthTrying(in: tier).first {
-      let id = tiers[tier].requests[$0].client
-      return fitsCores(id) && mayPass(from: $0, in: tier, at: now) && getsExtraThread(id, at: now)
-    }
+    let extra = candidates.first(where: mayHaveExtra)
     if extra == 0 { return (0, .extra) }
     let owed = positionOwedByFloor(in: tier)
     if let extra, !floorHasCore || extra <= owed ?? extra { return (extra, .extra) }

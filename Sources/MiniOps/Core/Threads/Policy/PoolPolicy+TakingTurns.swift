@@ -54,22 +54,25 @@ extension PoolPolicy {
     tiers[tier].requests.insert(request, at: position)
   }
 
-  /// A queue that was idle has piled nothing up, and need not wait for the backlogs of a few others.
-  /// Such queues get every other thread.
-  func positionOfNewcomer(in tier: Int, at now: Nanoseconds) -> Int? {
-    let requests = tiers[tier].requests
-    guard !tiers[tier].hasJustServedNewcomer && requests.count < 16 else { return nil }
-    return (0..<requests.count).first {
-      requests[$0].isFromNewcomer && getsExtraThread(requests[$0].client, at: now)
-    }
+  /// Whether a request may go ahead of older work while turns are suspended. A queue that was idle has
+  /// piled nothing up, and one with its own budget must reach its limit if its operations block.
+  private func mayPass(_ request: Request<Job>) -> Bool {
+    request.isFromNewcomer
+      || clients[request.client].map {
+        hasOwnBudget($0) && $0.threads.blocked >= max(1, $0.threads.all)
+      } == true
   }
 
-  /// Whether a request may have an extra thread although those ahead of it cannot.
-  @inline(__always)
-  func mayPass(from position: Int, in tier: Int, at now: Nanoseconds) -> Bool {
-    guard position > 0 && turnTaking.isSuspended(at: now) else { return true }
-    let request = tiers[tier].requests[position]
-    return request.isFromNewcomer || clients[request.client].map(hasOwnBudget) == true
+  /// Such a request, if it is to have a thread now. They get every other one, and any that the oldest
+  /// work cannot use. A long line of newcomers is itself a pile.
+  func positionOfPasser(in tier: Int, oldestCanStart: Bool, where isEligible: (Int) -> Bool) -> Int?
+  {
+    if oldestCanStart && tiers[tier].hasJustServedPasser { return nil }
+    let requests = tiers[tier].requests
+    let admitsNewcomers = !oldestCanStart || requests.count < 16
+    return (0..<requests.count).suffix(64).first {
+      (admitsNewcomers || !requests[$0].isFromNewcomer) && mayPass(requests[$0]) && isEligible($0)
+    }
   }
 
   /// How long a request may keep its thread while others wait.

@@ -35,7 +35,7 @@ struct PoolPolicy<Job> {
     var resting = RestingThreads()
     /// How long the longest recent body kept a core. It fades with each turn.
     var longestBody: Nanoseconds = 0
-    var hasJustServedNewcomer = false
+    var hasJustServedPasser = false
 
     mutating func takeIdleThread(oldest: Bool = false) -> PoolThreadID {
       let thread = oldest ? idle.removeFirst() : idle.removeLast()

@@ -1,6 +1,8 @@
 /// The few facts of the policy that workers need at every step, in one word.
 struct PoolSignals: Equatable {
-  /// A byte for each fact, with a bit for each quality of service.
+  fileprivate static var oldestFirst: UInt32 { 1 << 24 }
+
+  /// Three facts take a byte each, with a bit for each quality of service.
   var bits: UInt32 = 0
 
   /// Whether requests of this quality are waiting.
@@ -11,7 +13,7 @@ struct PoolSignals: Equatable {
   /// The qualities whose work a worker of any other may start.
   var qualitiesOpenToAll: QoSSet { QoSSet.all.subtracting(qualities(inByte: 2)) }
   /// Whether a worker should leave later work to those that are waiting.
-  var servesOldestFirst: Bool { !qualities(inByte: 3).isEmpty }
+  var servesOldestFirst: Bool { bits & Self.oldestFirst != 0 }
 
   private func qualities(inByte byte: UInt32) -> QoSSet {
     QoSSet(bits: UInt8(truncatingIfNeeded: bits &>> (8 &* byte)))
@@ -21,7 +23,7 @@ struct PoolSignals: Equatable {
 extension PoolPolicy {
   @inline(__always)
   func signals(at now: Nanoseconds) -> PoolSignals {
-    var bits: UInt32 = turnTaking.isSuspended(at: now) ? 0x100_0000 : 0
+    var bits: UInt32 = turnTaking.isSuspended(at: now) ? PoolSignals.oldestFirst : 0
     for tier in 0..<QoS.count {
       if tiers[tier].threads.all > 0 && !isOpenToAll(tier) { bits |= 0x10000 &<< tier }
       guard !tiers[tier].requests.isEmpty else { continue }
