@@ -16,10 +16,10 @@
           if kind == "limit" {
             consumer.maxConcurrentOperationCount = 2 * Affinity.current.coreCount
           }
-          for _ in 0..<300 {
+          for _ in 0..<400 {
             let pages = Locked(0)
             let consume = BlockOperation {
-              (kind == "lock" ? lock : NSLock()).withLock { compute(for: .milliseconds(5)) }
+              (kind == "lock" ? lock : NSLock()).withLock { compute(for: .milliseconds(8)) }
               items.free(pages.value)
             }
             let produce = BlockOperation {
