@@ -34,33 +34,6 @@
       }
     }
 
-    @Test(.disabled(if: hasSanitizer, "Sanitizers do not survive a fork."), arguments: [0, 40])
-    func aChildForkedAfterTheFirstAddHasAPoolOfItsOwn(blockedInParent: Int) async {
-      await #expect(processExitsWith: .success) { [blockedInParent = blockedInParent as Int] in
-        try await onOwnThread {
-          let (parents, release) = (OperationQueue(), Gate())
-          parents.addOperations([Operation()], waitUntilFinished: true)
-          for _ in 0..<blockedInParent { parents.addOperation { try? release.wait() } }
-          let code = try exitCodeOfFork {
-            // These finish only if the child's pool also adds threads beside blocked ones.
-            let (queue, all) = (OperationQueue(), DispatchGroup())
-            for _ in 0..<20 { all.enter() }
-            for _ in 0..<20 {
-              queue.addOperation {
-                all.leave()
-                all.wait()
-              }
-            }
-            queue.waitUntilAllOperationsAreFinished()
-            return 0
-          }
-          #expect(code == 0)
-          release.open()
-          parents.waitUntilAllOperationsAreFinished()
-        }
-      }
-    }
-
     @Test(.disabled(if: hasSanitizer, "It must give up root."), arguments: [false, true])
     func theFirstUsersNiceValueIsNotThatOfLaterWork(addsWork: Bool) async {
       await #expect(processExitsWith: .success) { [addsWork = addsWork as Bool] in

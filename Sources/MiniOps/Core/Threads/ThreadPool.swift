@@ -14,8 +14,7 @@
     @exclusivity(unchecked) var monitor = MonitorTasks<Job>()
     /// The known waits whose threads are asleep.
     @exclusivity(unchecked) var waits: [ObjectIdentifier: PoolWait] = [:]
-    /// Only a forked child replaces it.
-    @exclusivity(unchecked) var monitorWakeUp = MonotonicSemaphore()
+    let monitorWakeUp = MonotonicSemaphore()
 
     private let gap = CacheLineGap()
     /// What workers need to know at every step, to be read without the lock.

@@ -43,7 +43,7 @@ extension QueueExecutor {
 #if !MINIOPS_INTERLEAVINGS
   extension Platform {
     #if os(Linux) && !MINIOPS_DISPATCH_WORKERS
-      static let sharedExecutor: any QueueExecutor = SharedPool.setUpForProcess()
+      static let sharedExecutor: any QueueExecutor = SharedPool()
     #else
       /// The pool needs Linux's `/proc` to see that a thread is blocked. Here Dispatch sees to that.
       static let sharedExecutor: any QueueExecutor = DispatchExecutor(queue: nil)
