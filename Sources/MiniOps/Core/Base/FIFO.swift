@@ -27,6 +27,7 @@ struct FIFO<Element> {
     storage[head...].sort { precedes($0!, $1!) }
   }
 
+  /// It moves the elements between `position` and the nearer end, amortised.
   mutating func remove(at position: Int) -> Element {
     if position > count / 2 { return storage.remove(at: head + position)! }
     for index in (head..<head + position).reversed() { storage.swapAt(index, index + 1) }

@@ -23,11 +23,10 @@ final class DispatchExecutor: QueueExecutor {
   var isShared: Bool { queue == nil }
 
   func send(_ request: WorkerRequest) {
-    let (qos, takesAnyQuality) = (request.qos, !isShared)
+    let qos = request.qos
     let isPlain = qos == .default || !Self.hasQoSForEachItem
     (queue ?? qos.globalQueue).async(qos: isPlain ? .unspecified : qos.dispatchQoS) {
       var worker = Worker(request)
-      if takesAnyQuality { worker.state.qualities = .all }
       let assignment = worker.nextAssignmentAfterPolling()
       guard Self.hasQoSForEachItem, worker.state.qosOfWork != qos else {
         return worker.performAndLeave(assignment)
