@@ -7,7 +7,7 @@ struct FIFO<Element> {
   var count: Int { storage.count - head }
   var isEmpty: Bool { count == 0 }
 
-  subscript(position: Int) -> Element { storage[head + position]! }
+  subscript(position: Int) -> Element { @inline(__always) get { storage[head + position]! } }
 
   mutating func append(_ element: Element) {
     storage.append(element)
@@ -15,6 +15,7 @@ struct FIFO<Element> {
 
   /// It moves the elements before `position` if they are fewer and have room, and else those after.
   mutating func insert(_ element: Element, at position: Int) {
+    if position == count { return append(element) }
     guard head > 0 && position < count / 2 else {
       return storage.insert(element, at: head + position)
     }

@@ -22,6 +22,8 @@ struct CompletionBacklog<Job> {
 
   var isHoldingBack: Bool { !heldSources.isEmpty }
 
+  func isHoldingBack(_ id: PoolClient.ID) -> Bool { heldSources.contains(id) }
+
   /// Keeps the request of a queue that must wait out of line.
   mutating func holdBack(_ request: Request<Job>) {
     sources[request.client]?.heldRequests.append(request)
@@ -157,7 +159,7 @@ extension PoolPolicy {
 
   /// Puts a queue's requests back in line, unless it must go on waiting for its blocks.
   mutating func releaseIfCaughtUp(_ id: PoolClient.ID, at now: Nanoseconds) {
-    guard completions.heldSources.contains(id), !mustWaitForCompletions(id, at: now) else { return }
+    guard completions.isHoldingBack(id), !mustWaitForCompletions(id, at: now) else { return }
     completions.heldSources.remove(id)
     for request in completions.sources[id]?.heldRequests ?? [] { enqueue(request, at: now) }
     completions.sources[id]?.heldRequests = []

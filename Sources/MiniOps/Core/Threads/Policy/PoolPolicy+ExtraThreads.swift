@@ -33,7 +33,7 @@ extension PoolPolicy {
   /// Each time that the floor grows, the queue with the fewest running gets a thread. It may be the
   /// one that all the older work is waiting for.
   func positionOfNewThread(in tier: Int, at now: Nanoseconds) -> Int? {
-    guard tiers[tier].floor.hasNewThread, limits.mostExtras > 0,
+    guard tiers[tier].floor.hasNewThread, hasFreeCore(in: tier), limits.mostExtras > 0,
       canAffordThread(in: tier, within: 1, at: now)
     else { return nil }
     let running = positionsWorthTrying(in: tier).map {
@@ -65,10 +65,10 @@ extension PoolPolicy {
   mutating func growAllowances(in tier: Int, at now: Nanoseconds) -> Nanoseconds {
     var nextGrowth = Nanoseconds.max
     let hasCore = hasFreeCore(in: tier)
-    for position in positionsWorthTrying(in: tier) {
-      let id = tiers[tier].requests[position].client
+    for id in Set(busyThreads.values.lazy.map(\.client))
+    where id.qos.index == tier && !completions.isHoldingBack(id) {
       withClient(id, at: now) { client in
-        guard client.activeThreads >= client.allowance.threads,
+        guard client.requests > 0, client.activeThreads >= client.allowance.threads,
           id != .completions || client.threads.all < ThreadAllowance.range
         else { return }
         client.allowance.growIfStalled(inUse: client.activeThreads, at: now)

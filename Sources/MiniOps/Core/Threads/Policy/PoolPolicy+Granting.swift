@@ -1,6 +1,10 @@
 // Which request gets a thread next, for which of the three reasons, and which thread that is.
 extension PoolPolicy {
-  enum Reason { case floor, extra, knownWait }
+  enum Reason {
+    case floor, extra, knownWait
+    /// An extra thread, out of turn.
+    case passing
+  }
   /// A request, by its position in line, and why it gets a thread.
   typealias Choice = (position: Int, reason: Reason)
 
@@ -16,7 +20,7 @@ extension PoolPolicy {
       }
       if let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now) {
         let request = tiers[tier].requests.remove(at: choice.position)
-        tiers[tier].hasJustServedPasser = choice.position > 0
+        tiers[tier].hasJustServedPasser = choice.reason == .passing
         return grant(request, for: choice.reason, hasJustBlocked: hasJustBlocked, at: now)
       }
       review.noteWaiting(at: now)
@@ -25,40 +29,47 @@ extension PoolPolicy {
     return nil
   }
 
-  /// The request to serve. Queues take turns, each if the rule for extra threads or the floor gives it
-  /// a thread.
+  /// The request to serve: the next in turn, or every other time one that may pass it.
   mutating func choose(in tier: Int, hasJustBlocked: Bool = false, at now: Nanoseconds) -> Choice? {
     guard canSupplyThread else { return nil }
     // A thread that goes on with work that blocks takes no core from those that compute.
-    let hasCore = hasFreeCore(in: tier)
     let mayBlockAgain = hasJustBlocked && tiers[tier].threads.computing <= limits.width
-    let floorHasCore = floorHasCore(in: tier)
-    guard floorHasCore || mayBlockAgain else { return chooseBesideBusyCores(in: tier, at: now) }
-    func fitsCores(_ id: PoolClient.ID) -> Bool {
-      hasCore || mayBlockAgain && clients[id]?.hasBlockedLately(at: now) == true
+    guard floorHasCore(in: tier) || mayBlockAgain else {
+      return chooseBesideBusyCores(in: tier, at: now)
     }
-    func mayHaveExtra(_ position: Int) -> Bool {
-      let id = tiers[tier].requests[position].client
-      return fitsCores(id) && getsExtraThread(id, at: now)
+    let next = nextInTurn(in: tier, mayBlockAgain: mayBlockAgain, at: now)
+    if next != nil && tiers[tier].hasJustServedPasser { return next }
+    let passer = positionOfPasser(in: tier, isAnyInTurn: next != nil, at: now) {
+      mayHaveExtraThread($0, mayBlockAgain: mayBlockAgain, at: now)
     }
+    return passer.map { ($0, .passing) } ?? next ?? chooseBesideBusyCores(in: tier, at: now)
+  }
 
-    var candidates = positionsWorthTrying(in: tier)
-    if turnTaking.isSuspended(at: now) {
-      let canStart = mayHaveExtra(0) || positionOwedByFloor(in: tier) != nil
-      if let passer = positionOfPasser(in: tier, oldestCanStart: canStart, where: mayHaveExtra) {
-        return (passer, .extra)
-      }
-      candidates = 0..<1
+  /// The first request that the rule for extra threads or the floor gives a thread.
+  private mutating func nextInTurn(in tier: Int, mayBlockAgain: Bool, at now: Nanoseconds)
+    -> Choice?
+  {
+    let candidates = turnTaking.isSuspended(at: now) ? 0..<1 : positionsWorthTrying(in: tier)
+    let extra = candidates.first {
+      mayHaveExtraThread(tiers[tier].requests[$0].client, mayBlockAgain: mayBlockAgain, at: now)
     }
-    let extra = candidates.first(where: mayHaveExtra)
     if extra == 0 { return (0, .extra) }
-    let owed = positionOwedByFloor(in: tier)
+    let (owed, floorHasCore) = (positionOwedByFloor(in: tier), floorHasCore(in: tier))
     if let extra, !floorHasCore || extra <= owed ?? extra { return (extra, .extra) }
-    guard let position = owed ?? (hasCore ? positionOfNewThread(in: tier, at: now) : nil),
-      floorHasCore || fitsCores(tiers[tier].requests[position].client)
-    else { return chooseBesideBusyCores(in: tier, at: now) }
-    let isOfUse = getsExtraThread(tiers[tier].requests[position].client, at: now)
-    return (position, isOfUse ? .extra : .floor)
+    guard let position = owed ?? positionOfNewThread(in: tier, at: now) else { return nil }
+    let id = tiers[tier].requests[position].client
+    guard floorHasCore || fitsCores(id, mayBlockAgain: mayBlockAgain, at: now) else { return nil }
+    return (position, getsExtraThread(id, at: now) ? .extra : .floor)
+  }
+
+  private func mayHaveExtraThread(_ id: PoolClient.ID, mayBlockAgain: Bool, at now: Nanoseconds)
+    -> Bool
+  {
+    fitsCores(id, mayBlockAgain: mayBlockAgain, at: now) && getsExtraThread(id, at: now)
+  }
+
+  private func fitsCores(_ id: PoolClient.ID, mayBlockAgain: Bool, at now: Nanoseconds) -> Bool {
+    hasFreeCore(in: id.qos.index) || mayBlockAgain && clients[id]?.hasBlockedLately(at: now) == true
   }
 
   /// Only a queue that has threads is passed over for a reason of its own, so a search of requests

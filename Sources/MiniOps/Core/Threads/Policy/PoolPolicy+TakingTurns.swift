@@ -48,30 +48,36 @@ extension PoolPolicy {
   @inline(__always)
   mutating func enqueue(_ request: Request<Job>, at now: Nanoseconds) {
     let tier = request.client.qos.index
-    guard turnTaking.isSuspended(at: now) else { return tiers[tier].requests.append(request) }
-    arrivalSupply.refill(after: latestArrival, at: now)
-    let position = tiers[tier].requests.positionByArrival(of: request)
+    var position = tiers[tier].requests.count
+    if turnTaking.isSuspended(at: now) {
+      arrivalSupply.refill(after: latestArrival, at: now)
+      position = tiers[tier].requests.positionByArrival(of: request)
+    }
     tiers[tier].requests.insert(request, at: position)
   }
 
-  /// Whether a request may go ahead of older work while turns are suspended. A queue that was idle has
-  /// piled nothing up, and one with its own budget must reach its limit if its operations block.
-  private func mayPass(_ request: Request<Job>) -> Bool {
-    request.isFromNewcomer
-      || clients[request.client].map {
-        hasOwnBudget($0) && $0.threads.blocked >= max(1, $0.threads.all)
-      } == true
-  }
-
-  /// Such a request, if it is to have a thread now. They get every other one, and any that the oldest
-  /// work cannot use. A long line of newcomers is itself a pile.
-  func positionOfPasser(in tier: Int, oldestCanStart: Bool, where isEligible: (Int) -> Bool) -> Int?
-  {
-    if oldestCanStart && tiers[tier].hasJustServedPasser { return nil }
-    let requests = tiers[tier].requests
-    let admitsNewcomers = !oldestCanStart || requests.count < 16
-    return (0..<requests.count).suffix(64).first {
-      (admitsNewcomers || !requests[$0].isFromNewcomer) && mayPass(requests[$0]) && isEligible($0)
+  /// A request that need not wait for its turn.
+  ///
+  /// A queue whose threads are all blocked has had no use of its turns, and would otherwise go wide by
+  /// only one thread each time round. While the oldest work goes first, only one with its own budget may.
+  /// So may a queue that was idle, as it has piled nothing up, but a long line of those is itself a pile.
+  func positionOfPasser(
+    in tier: Int, isAnyInTurn: Bool, at now: Nanoseconds, where isEligible: (PoolClient.ID) -> Bool
+  ) -> Int? {
+    let (count, isOldestFirst) = (tiers[tier].requests.count, turnTaking.isSuspended(at: now))
+    guard
+      isOldestFirst
+        || tiers[tier].threads.blocked > 0 && now - tiers[tier].requests[0].time > .milliseconds(4)
+    else { return nil }
+    let admitsNewcomers = isOldestFirst && (!isAnyInTurn || count < 16)
+    return (0..<count).suffix(64).first { position in
+      let request = tiers[tier].requests[position]
+      guard let client = clients[request.client] else { return false }
+      let isBlocked = client.threads.blocked >= max(1, client.threads.all)
+      let mayPass =
+        request.isFromNewcomer
+        ? admitsNewcomers : isBlocked && (!isOldestFirst || hasOwnBudget(client))
+      return mayPass && isEligible(request.client)
     }
   }
 

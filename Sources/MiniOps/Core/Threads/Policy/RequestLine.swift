@@ -28,19 +28,16 @@ struct RequestLine<Job> {
   var count: Int { requests.count }
   var isEmpty: Bool { requests.isEmpty }
 
-  subscript(position: Int) -> Request<Job> { requests[position] }
+  subscript(position: Int) -> Request<Job> { @inline(__always) get { requests[position] } }
 
-  mutating func append(_ request: Request<Job>) {
-    if let oldest = knownOldest, request.arrival < self[oldest].arrival { knownOldest = count }
-    requests.append(request)
-    descents += descent(at: count - 1)
-  }
-
-  mutating func insert(_ request: Request<Job>, at position: Int) {
+  mutating func insert(_ request: consuming Request<Job>, at position: Int) {
+    if let oldest = knownOldest {
+      let isOlder = (request.arrival, position) <= (self[oldest].arrival, oldest)
+      knownOldest = isOlder ? position : position <= oldest ? oldest + 1 : oldest
+    }
     descents -= descent(at: position)
     requests.insert(request, at: position)
     descents += descent(at: position) + descent(at: position + 1)
-    knownOldest = nil
   }
 
   mutating func sortByArrival() {
