@@ -38,9 +38,8 @@ extension Scheduler {
 
   /// Returns a poll, if any operation is vetoed.
   ///
-  /// With no limit, Foundation hands ready work to Dispatch at once, where nothing overtakes it. So if
-  /// higher priorities have overtaken some for a whole round, the round goes on. Every other start then
-  /// goes to the work from before it, oldest first.
+  /// If higher priorities have overtaken ready work for a whole round, the round goes on. Every other
+  /// start then goes to the work from before it, oldest first.
   @inline(never)
   mutating func endRound(by worker: inout WorkerState) -> Assignment? {
     if isInboxOpen { emptyInbox() }
@@ -48,9 +47,7 @@ extension Scheduler {
     if var round = ended, let oldest,
       round.isOverdue ? oldest.sequence < round.firstAdded : oldest.sequence == round.oldest
     {
-      if round.overdueStarts.isMultiple(of: 2) {
-        rerank(operation(at: oldest), as: Rank(level: 0, sequence: oldest.sequence))
-      }
+      if round.overdueStarts.isMultiple(of: 2) { promote(oldest) }
       round.overdueStarts += 1
       rounds[worker.qos] = round
       return nil
@@ -66,19 +63,5 @@ extension Scheduler {
   @inline(__always)
   mutating func forgetOverdueRound(at qos: QoS) {
     if rounds[qos]?.isOverdue == true { rounds[qos] = nil }
-  }
-
-  /// The oldest work below the top priority that needs only a worker, in a queue with no limit.
-  private func oldestOvertakable(among qualities: QoSSet) -> Place? {
-    guard limit == nil && hasFreeSlot else { return nil }
-    var oldest = qualities.contains(qos) ? nextClosure() : nil
-    for level in 1..<Rank.levelCount {
-      guard let first = lists.firstReady(atLevel: level, among: listsHolding(qualities)) else {
-        continue
-      }
-      let place = line.place(of: first)
-      if place.sequence < oldest?.sequence ?? .max { oldest = place }
-    }
-    return oldest
   }
 }

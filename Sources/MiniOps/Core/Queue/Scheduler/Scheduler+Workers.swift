@@ -48,7 +48,7 @@ extension Scheduler {
   /// Decides what a worker does next.
   @inline(__always)
   mutating func assign(_ worker: inout WorkerState, _ options: WorkerOptions) -> Assignment {
-    guard workers.checkIn(worker) else { return .leave }
+    guard workers.checkIn(&worker) else { return .leave }
     if worker.role == .busy { polling.mayBeDue = true }
     // Spinning before emptying the inbox lets a batch build up there.
     let spinsFirst = options.maySpin && worker.role == .busy
@@ -63,6 +63,7 @@ extension Scheduler {
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
     if options.leavesLaterWork && leaveIfNextIsLater(than: worker.arrival) { return .leave }
     if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
+    if mayOvertakersBeBlocked { limitOvertaking(by: &worker) }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
     if let assignment = startNext(among: ownQualities(of: worker), for: &worker) {
       return assignment
@@ -92,7 +93,7 @@ extension Scheduler {
   mutating func dismiss(_ worker: inout WorkerState, mayComplete: Bool) -> Operation? {
     if worker.role == .busy { (polling.mayBeDue, workers.isAnyAtWork) = (true, false) }
     if lists.readyCount | line.waitingClosureCount == 0 { forgetOverdueRound(at: worker.qos) }
-    return workers.checkIn(worker) && mayComplete ? takeCompletion(for: &worker) : nil
+    return workers.checkIn(&worker) && mayComplete ? takeCompletion(for: &worker) : nil
   }
 
   /// The block of the worker's last operation counts on it, even if it may no longer start such work.

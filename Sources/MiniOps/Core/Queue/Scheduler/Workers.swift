@@ -33,6 +33,8 @@ struct WorkerState {
   /// The quality and the arrival of the work that it was sent for, or has last started.
   var qosOfWork: QoS
   var arrival: Arrival
+  /// Whether that work overtook older work, while other workers may have been blocked.
+  fileprivate var isOvertaker = false
   var rate = StartRate()
 
   init(_ request: borrowing WorkerRequest) {
@@ -60,6 +62,7 @@ struct Workers {
   /// Only a user's Dispatch queue has more than one requested at a quality.
   private(set) var requestCount = 0
   private(set) var busyCount: Int32 = 0
+  private(set) var overtakerCount: Int32 = 0
   private(set) var pollingCount: Int32 = 0
 
   /// Whether a worker has started something since one last ran out of work or time. A worker that has
@@ -96,13 +99,15 @@ struct Workers {
 
   /// Ends a worker's role. Returns false if the queue has disowned it.
   @inline(__always)
-  mutating func checkIn(_ worker: WorkerState) -> Bool {
+  mutating func checkIn(_ worker: inout WorkerState) -> Bool {
     guard worker.generation == generation else { return false }
     switch worker.role {
     case .requested:
       requested.remove(worker.qos)
       requestCount &-= 1
-    case .busy: busyCount &-= 1
+    case .busy:
+      busyCount &-= 1
+      if worker.isOvertaker { (overtakerCount, worker.isOvertaker) = (overtakerCount - 1, false) }
     case .polling: pollingCount &-= 1
     case .spinning: spinning = QoSSet()
     case .napping: napping = QoSSet()
@@ -130,6 +135,11 @@ struct Workers {
     startCount &+= 1
     if startCount % 64 == 0 { started = (QoSSet(), started.lately) }
     started.lately.insert(qos)
+  }
+
+  /// The worker is about to be busy.
+  mutating func noteOvertaking(by worker: inout WorkerState) {
+    (overtakerCount, worker.isOvertaker) = (overtakerCount + 1, true)
   }
 
   /// For when the queue moves to other threads.

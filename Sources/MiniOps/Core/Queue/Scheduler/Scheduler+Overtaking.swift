@@ -1,0 +1,49 @@
+// With no limit, Foundation hands ready work to Dispatch at once, where nothing overtakes it. Here a
+// higher priority does, but must not keep that work waiting for ever. It could as an endless stream,
+// which a `Round` sees to, or by blocking on every thread until the older work is done.
+extension Scheduler {
+  /// As many threads as a queue gets without stalling, so work that finishes keeps its order.
+  private static var mostOvertakers: Int32 { Int32(ThreadAllowance.range) }
+
+  /// Only workers beyond the cores can be holding threads that older work needs.
+  @inline(__always)
+  var mayOvertakersBeBlocked: Bool {
+    lists.prioritizedCount > 0 && workers.busyCount > Platform.coreCount
+  }
+
+  /// Counts the worker if what it is about to start overtakes older work. If too many are in such work
+  /// already, it gets the oldest instead.
+  @inline(never)
+  mutating func limitOvertaking(by worker: inout WorkerState) {
+    let qualities = ownQualities(of: worker)
+    guard let oldest = oldestOvertakable(among: qualities),
+      let next = nextOperation(among: qualities)
+    else { return }
+    let closure = qualities.contains(qos) ? startableClosure(before: next) : nil
+    guard oldest.sequence < (closure ?? line.place(of: next)).sequence else { return }
+    if workers.overtakerCount < Self.mostOvertakers {
+      workers.noteOvertaking(by: &worker)
+    } else {
+      promote(oldest)
+    }
+  }
+
+  /// Gives an entry the top priority, and its own place there.
+  mutating func promote(_ place: Place) {
+    rerank(operation(at: place), as: Rank(level: 0, sequence: place.sequence))
+  }
+
+  /// The oldest work below the top priority that needs only a worker, in a queue with no limit.
+  func oldestOvertakable(among qualities: QoSSet) -> Place? {
+    guard limit == nil && hasFreeSlot else { return nil }
+    var oldest = qualities.contains(qos) ? nextClosure() : nil
+    for level in 1..<Rank.levelCount {
+      guard let first = lists.firstReady(atLevel: level, among: listsHolding(qualities)) else {
+        continue
+      }
+      let place = line.place(of: first)
+      if place.sequence < oldest?.sequence ?? .max { oldest = place }
+    }
+    return oldest
+  }
+}

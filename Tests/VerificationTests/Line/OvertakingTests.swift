@@ -1,0 +1,84 @@
+import MiniOps
+import TestSupport
+import Testing
+
+@testable import MiniOpsCore
+
+/// Operations of a higher priority that block, in a queue with no limit.
+struct OvertakingTests {
+  private let queue = OperationQueue()
+  private let executor = ManualExecutor()
+  private let log = EventLog()
+  /// Workers up to one more than the cores go uncounted.
+  private let mostOvertakers = Platform.coreCount + 1 + 64
+
+  init() { queue.setExecutor(executor) }
+
+  /// A raw value of nil stands for closures.
+  private func add(_ name: String, priority: Int?, count: Int) {
+    for _ in 0..<count {
+      guard let priority else {
+        queue.addOperation { [log] in log.record(name) }
+        continue
+      }
+      let operation = BlockOperation { [log] in log.record(name) }
+      operation.queuePriority = Operation.QueuePriority(rawValue: priority)!
+      queue.addOperation(operation)
+    }
+  }
+
+  /// Lets new workers take an operation each, and stay in it.
+  private func block(_ count: Int) -> [ManualExecutor.Hand] {
+    (0..<count).map { _ in
+      var hand = executor.hands.removeFirst()
+      hand.assignment = hand.worker.nextAssignment()
+      return hand
+    }
+  }
+
+  /// Returns the operations that they ran, in the order that they had taken them.
+  private func release(_ hands: [ManualExecutor.Hand]) -> [String] {
+    let before = log.events.count
+    for var hand in hands {
+      if let assignment = hand.assignment, hand.worker.perform(assignment, on: .current) {
+        hand.worker.leave(on: .current)
+      }
+    }
+    return Array(log.events[before...])
+  }
+
+  private func drain() {
+    while !executor.hands.isEmpty { _ = release(block(1)) }
+    #expect(queue.operationCount == 0)
+  }
+
+  @Test(arguments: [(8, 4), (4, nil), (4, 0), (nil, -4), (-4, -8)] as [(Int?, Int?)])
+  func theyLeaveFurtherThreadsToOlderWork(higher: Int?, lower: Int?) {
+    add("old", priority: lower, count: 10)
+    add("high", priority: higher, count: 2 * mostOvertakers)
+    add("late", priority: lower, count: 1)
+    let blocked = block(mostOvertakers)
+    #expect(release(block(12)) == Array(repeating: "old", count: 10) + ["high", "high"])
+    #expect(Set(release(blocked)) == ["high"])
+    drain()
+  }
+
+  @Test func priorityAppliesAgainOnceOneReturns() {
+    add("old", priority: 0, count: 10)
+    add("high", priority: 4, count: 2 * mostOvertakers)
+    var blocked = block(mostOvertakers)
+    _ = release([blocked.removeLast()])
+    #expect(release(block(2)) == ["high", "old"])
+    _ = release(blocked)
+    drain()
+  }
+
+  @Test(arguments: [-4, 4]) func urgentWorkPassesAnyNumberThatOvertookNothing(priority: Int) {
+    add("old", priority: priority, count: 3 * mostOvertakers)
+    let blocked = block(2 * mostOvertakers)
+    add("urgent", priority: 8, count: 3)
+    #expect(release(block(4)) == ["urgent", "urgent", "urgent", "old"])
+    _ = release(blocked)
+    drain()
+  }
+}
