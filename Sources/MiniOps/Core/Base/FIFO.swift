@@ -37,6 +37,9 @@ struct FIFO<Element> {
     if head * 2 >= storage.count {
       storage.removeFirst(head)
       head = 0
+      if storage.capacity > max(retainedCapacity, 8 * storage.count) {
+        storage = storage.map(\.self)
+      }
     }
     return element
   }

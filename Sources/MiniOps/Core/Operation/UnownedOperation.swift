@@ -3,7 +3,7 @@
 /// Copying one is free, and dropping one can never run a user's `deinit` under a lock. It is valid
 /// only while something that cannot let go meanwhile holds the operation: the caller, a queue whose
 /// lock is held, an edge, or a ``ReleasedDependents``.
-struct UnownedOperation: Hashable, Sendable {
+struct UnownedOperation: TrustedKey, Sendable {
   private let reference: Unmanaged<Operation>
 
   @inline(__always)
@@ -58,4 +58,6 @@ struct UnownedOperation: Hashable, Sendable {
   }
 
   func hash(into hasher: inout Hasher) { hasher.combine(reference.toOpaque()) }
+
+  var bits: UInt64 { UInt64(UInt(bitPattern: address)) }
 }
