@@ -127,6 +127,31 @@ import Testing
     #expect(log.events == ["quiet", "cleanup"])
   }
 
+  /// Each of these is legal on Foundation, which holds nothing back.
+  enum Awaited: CaseIterable { case cleanup, closure, stubbornOperation, laterOperation }
+
+  @Test(arguments: Awaited.allCases, [-1, 1])
+  func aCancelOverrideMayWaitForWorkThatIsNotCancelled(awaited: Awaited, limit: Int) throws {
+    let (queue, key, ran) = (OperationQueue.make(limit: limit), Operation(), Gate())
+    let waiter = Reacting { _ in
+      switch awaited {
+      case .cleanup: queue.addOperation(BlockOperation { ran.open() })
+      case .closure: queue.addOperation { ran.open() }
+      case .stubbornOperation, .laterOperation: key.start()
+      }
+      ran.pass()
+    }
+    let other =
+      awaited == .stubbornOperation ? Stubborn { ran.open() } : BlockOperation { ran.open() }
+    waiter.addDependency(Operation())
+    other.addDependency(key)
+    queue.addOperations(
+      awaited == .laterOperation ? [waiter, other] : [other, waiter], waitUntilFinished: false)
+    try withDeadline { queue.cancelAllOperations() }
+    #expect(ran.isOpen)
+    try queue.drain()
+  }
+
   @Test func cancelAllLeavesSuspensionAsTheUserSetIt() throws {
     let (queue, seen) = (OperationQueue(), Locked<Bool?>(nil))
     let operation = Reacting { _ in

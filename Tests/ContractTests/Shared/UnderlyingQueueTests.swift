@@ -98,6 +98,23 @@ import Testing
     #expect(log.events == order.map(String.init))
   }
 
+  @Test(arguments: [-1, 1]) func aHeldOperationLetsNoOtherStartAheadOfItsTurn(limit: Int) throws {
+    let (queue, held) = (
+      OperationQueue.make(limit: limit, on: underlying), ReadinessOperation(answering: false)
+    )
+    for _ in 0..<20 {
+      underlying.sync {
+        if queue.operationCount == 0 { queue.add(held) }
+        underlying.async { log.record("direct") }
+        queue.addOperation { log.record("operation") }
+      }
+      try eventually { queue.operationCount == 1 }
+    }
+    #expect(log.events == Array(repeatElement(["direct", "operation"], count: 20).joined()))
+    held.announce(ready: true)
+    try queue.drain()
+  }
+
   @Test func suspendingAffectsOnlyThisOperationQueue() throws {
     let suspended = OperationQueue.make(suspended: true, on: underlying)
     let sibling = OperationQueue.make(on: underlying)

@@ -18,6 +18,7 @@ final class ExploredExecutor: QueueExecutor {
   static let shared = ExploredExecutor()
 
   var isShared: Bool { true }
+  var runsInRealTime: Bool { false }
 
   func send(_ request: WorkerRequest, after delay: Nanoseconds) { send(request) }
 

@@ -69,5 +69,6 @@ final class ManualExecutor: QueueExecutor, @unchecked Sendable {
   func send(_ request: WorkerRequest, after delay: Nanoseconds) { send(request) }
 
   var isShared: Bool { true }
+  var runsInRealTime: Bool { false }
   var processorTime: Nanoseconds { 0 }
 }

@@ -20,7 +20,11 @@ final class HandDrivenQueue {
   /// Does up to `count` pieces of work as one worker, and returns how many were bare closures.
   @discardableResult
   func work(count: Int = .max, between: () -> Void = {}) -> Int {
-    var worker = Worker(queue.update(catchingUp: false) { $0.requestWorker(as: .busy) })
+    var worker = queue.update(catchingUp: false) { scheduler in
+      var worker = Worker(scheduler.request(as: .busy))
+      scheduler.workers.give(&worker.state, .busy)
+      return worker
+    }
     worker.state.qualities = .all
     var closureCount = 0
     for _ in 0..<count {

@@ -166,6 +166,7 @@ final class SimulatedExecutor: QueueExecutor {
   }
 
   var isShared: Bool { true }
+  var runsInRealTime: Bool { false }
 
   /// Computing takes no simulated time. So the queue never paces itself, whatever real time it is.
   var processorTime: Nanoseconds { 0 }

@@ -39,19 +39,19 @@ extension OperationQueue {
     if wakeUps.newWorkers.isEmpty {
       schedulerLock.unlock()
     } else {
-      unlockAndSend(wakeUps.newWorkers, each: max(1, wakeUps.dispatchItems))
+      unlockAndSend(wakeUps)
     }
     gateWork?.perform(for: self)
   }
 
   @inline(never)
-  private final func unlockAndSend(_ qualities: QoSSet, each count: Int) {
-    let (executor, generation) = (executor, scheduler.workers.generation)
-    let arrival = scheduler.nextArrival()
+  private final func unlockAndSend(_ wakeUps: WakeUps) {
+    let executor = executor
+    var request = scheduler.request(as: wakeUps.role)
     schedulerLock.unlock()
-    for qos in qualities {
-      let request = WorkerRequest(queue: self, arrival: arrival, generation: generation, qos: qos)
-      for _ in 0..<count { executor.send(request) }
+    for qos in wakeUps.newWorkers {
+      request.qos = qos
+      for _ in 0..<max(1, wakeUps.dispatchItems) { executor.send(request) }
     }
   }
 

@@ -1,35 +1,13 @@
 import Dispatch
 import Synchronization
 
-// The events that concern a whole queue: listing, cancelling all, and changing its settings.
+// The events that concern a whole queue: listing it, and changing its settings.
 extension OperationQueue {
   final var listedOperations: [Operation] {
     update { $0.allOperations().compactMap { $0.record.isBarrier ? nil : $0.strong } }
   }
 
   final var listedOperationCount: Int { update { $0.operationCount } }
-
-  final func cancelEverything() {
-    var barriers: [Operation] = []
-    var operations: [Operation] = []
-    update { scheduler in
-      scheduler.cancelClosures()
-      let listed = scheduler.beginCancelAll()
-      operations.reserveCapacity(listed.count)
-      for operation in listed {
-        if !operation.record.isBarrier {
-          operations.append(operation.strong)
-        } else if operation.record.phase != .running {
-          barriers.append(operation.strong)
-        }
-      }
-    }
-    for barrier in barriers { barrier.carryOutFinish() }
-    for operation in operations { operation.cancel() }
-    update { $0.endCancelAll() }
-    // Held until now, as the `deinit` of one might wait for work that is being held back.
-    withExtendedLifetime((barriers, operations)) {}
-  }
 
   // MARK: Settings
 

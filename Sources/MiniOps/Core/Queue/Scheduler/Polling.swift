@@ -26,34 +26,36 @@ extension Scheduler {
     workers.give(&worker, .polling)
     return .poll
   }
+
+  /// For a worker that must start nothing.
+  mutating func assignOnlyPoll(_ worker: inout WorkerState) -> Assignment {
+    workers.checkIn(&worker) && shouldPoll ? beginPoll(by: &worker) : .leave
+  }
 }
 
 extension OperationQueue {
   /// Asks every vetoed `isReady` again. If that has used too much processor time, a delayed worker
   /// does the next round.
   final func pollVetoed() {
-    let (operations, executor) = update { ($0.vetoed.elements.map(\.strong), self.executor) }
+    let (count, executor) = update { ($0.vetoed.count, self.executor) }
     let began = executor.processorTime
-    record(operations.map { (UnownedOperation($0), $0.askReadiness()) })
-    withExtendedLifetime(operations) {}
+    var changed: [(operation: Operation, readiness: Readiness)] = []
+    // Short runs keep each event short, however many are held.
+    for first in stride(from: 0, to: count, by: 1_000) {
+      for operation in update({ $0.rotateVetoed(by: min(1_000, count - first)) }) {
+        let readiness = operation.askReadiness()
+        if readiness.answer != .vetoed { changed.append((operation, readiness)) }
+      }
+    }
+    record(changed.map { (UnownedOperation($0.operation), $0.readiness) })
+    withExtendedLifetime(changed) {}
     let cost = executor.processorTime - began
     let pause = update { scheduler in
-      scheduler.polling.spend(cost, at: .now).map {
-        (delay: $0, request: scheduler.requestWorker(as: .polling), executor: self.executor)
+      scheduler.polling.spend(cost, at: .now).map { delay in
+        scheduler.workers.requestPoll()
+        return (delay: delay, request: scheduler.request(as: .polling), executor: self.executor)
       }
     }
     if let pause { pause.executor.send(pause.request, after: pause.delay) }
-  }
-}
-
-extension Scheduler {
-  /// Counts a worker that the caller will send.
-  mutating func requestWorker(as role: WorkerRole) -> WorkerRequest {
-    let request = WorkerRequest(
-      queue: queue.takeUnretainedValue(), arrival: nextArrival(), generation: workers.generation,
-      qos: qos, role: role)
-    var worker = WorkerState(request)
-    workers.give(&worker, role)
-    return request
   }
 }

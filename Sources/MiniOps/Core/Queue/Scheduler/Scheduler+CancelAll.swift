@@ -3,7 +3,7 @@ extension Scheduler {
   /// Holds back all that is not cancelled until ``endCancelAll()``, so that nothing runs only because
   /// its dependency was cancelled first. Returns the entries that are operations.
   mutating func beginCancelAll() -> [UnownedOperation] {
-    cancelAllCount += 1
+    (cancelAllCount, isHoldingBackUncancelled) = (cancelAllCount + 1, true)
     // Those with a slot go first, here and at the end, so that they keep their order.
     let operations = line.operations()
     for operation in lists.allScheduled + operations { reconsider(operation) }
@@ -12,6 +12,22 @@ extension Scheduler {
 
   mutating func endCancelAll() {
     cancelAllCount -= 1
+    if cancelAllCount == 0 { releaseUncancelled() }
+  }
+
+  /// Whether the queue starts nothing, and would if it were not holding work back.
+  var isStalledByCancelAll: Bool {
+    guard isHoldingBackUncancelled, nextOperation() == nil, startableClosure(before: nil) == nil
+    else { return false }
+    guard hasFreeSlot && parked.isEmpty else { return !parked.isEmpty }
+    return closureCountBeforeBarrier > 0
+      || line.operations().contains {
+        $0.record.phase == .blocked && $0.record.readiness.answer == .ready && !isHeldByBarrier($0)
+      }
+  }
+
+  mutating func releaseUncancelled() {
+    isHoldingBackUncancelled = false
     for operation in parked.elements { reconsider(operation) }
     let listed = lists.readyCount + lists.scheduledCount + vetoed.count
     guard line.count > listed + line.waitingClosureCount else { return }

@@ -19,7 +19,7 @@ extension Scheduler {
   @inline(__always)
   func nextClosure(before rival: UnownedOperation? = nil) -> Place? {
     guard let place = line.firstWaitingClosure,
-      !isBehindBarrier(place) && cancelAllCount == 0 || isCancelled(place)
+      !isBehindBarrier(place) && !isHoldingBackUncancelled || isCancelled(place)
     else { return nil }
     guard let rival else { return place }
     return Rank(level: Rank.normalLevel, sequence: place.sequence) < rival.record.rank ? place : nil
@@ -28,7 +28,7 @@ extension Scheduler {
   /// At least this many closures that could start outrank a ready operation.
   func closureCount(before operation: UnownedOperation?) -> Int {
     guard let operation else { return .max }
-    guard cancelAllCount == 0 else { return 0 }
+    guard !isHoldingBackUncancelled else { return 0 }
     let unblocked = closureCountBeforeBarrier
     return operation.record.rank.level > Rank.normalLevel
       ? unblocked : min(unblocked, line.waitingClosureCount(before: line.place(of: operation)))

@@ -9,6 +9,12 @@ extension Scheduler {
   /// There is something for a worker to do.
   @inline(never)
   mutating func requestDispatchItems(_ wakeUps: inout WakeUps) {
+    // An operation that took the item of a poll would start ahead of its turn.
+    if shouldPoll {
+      workers.requestPoll()
+      (wakeUps.newWorkers, wakeUps.role) = (QoSSet(qos), .polling)
+      return
+    }
     let missing = min(max(1, startableCount), Self.mostDispatchItems) - workers.requestCount
     guard missing > 0 else { return }
     workers.request(qos, count: missing)

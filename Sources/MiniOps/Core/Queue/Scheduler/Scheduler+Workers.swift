@@ -17,6 +17,7 @@ struct WakeUps {
   var newWorkers = QoSSet()
   /// How many workers to send, if they go to a user's Dispatch queue.
   var dispatchItems = 0
+  var role = WorkerRole.requested
   var endsSpinning = false
 }
 
@@ -35,6 +36,14 @@ extension Scheduler {
     guard !missing.isEmpty else { return }
     for qos in missing { workers.request(qos) }
     wakeUps.newWorkers.formUnion(missing)
+  }
+
+  /// The call for a worker that has been counted in this role.
+  @inline(__always)
+  mutating func request(as role: WorkerRole) -> WorkerRequest {
+    WorkerRequest(
+      queue: queue.takeUnretainedValue(), arrival: nextArrival(), generation: workers.generation,
+      qos: qos, role: role)
   }
 
   /// Whether all the work that there is has a worker looking for it, which needs no waking.

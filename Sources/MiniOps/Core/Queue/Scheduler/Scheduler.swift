@@ -22,6 +22,8 @@ struct Scheduler: ~Copyable {
   private(set) var isBarrierRunning = false
   /// Calls of `cancelAllOperations()` in progress.
   var cancelAllCount = 0
+  /// True during those, unless one has had to let go.
+  var isHoldingBackUncancelled = false
   /// Closures before this sequence number have been cancelled.
   var firstUncancelled: UInt64 = 0
 
@@ -222,6 +224,15 @@ struct Scheduler: ~Copyable {
     reconsider(operation)
   }
 
+  /// Moves the first of the vetoed to the back of their list, and returns them.
+  mutating func rotateVetoed(by count: Int) -> [Operation] {
+    (0..<min(count, vetoed.count)).compactMap { _ in
+      guard let first = vetoed.first else { return nil }
+      move(first) { $0.block(.vetoed) }
+      return first.strong
+    }
+  }
+
   /// Hands an operation that may start to a worker.
   @inline(__always)
   mutating func start(_ operation: UnownedOperation) {
@@ -280,7 +291,7 @@ struct Scheduler: ~Copyable {
     }
     if record.readiness.isCancelled { return nil }
     if barrierCount > 0 && isHeldByBarrier(operation) { return .waiting }
-    if cancelAllCount > 0 { return record.holdsSlot ? .parked : .waiting }
+    if isHoldingBackUncancelled { return record.holdsSlot ? .parked : .waiting }
     return nil
   }
 

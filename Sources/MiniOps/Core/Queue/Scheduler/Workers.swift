@@ -16,9 +16,9 @@ struct WorkerRequest: Sendable {
   /// When the work that it is for arrived.
   let arrival: Arrival
   let generation: UInt32
-  let qos: QoS
+  var qos: QoS
   /// What the queue counts the worker as until it first asks for work.
-  var role = WorkerRole.requested
+  var role: WorkerRole
 }
 
 /// What the scheduler keeps with each worker.
@@ -96,6 +96,9 @@ struct Workers {
     requestCount &+= count
     startCountAtRequest = startCount
   }
+
+  /// Counts a worker that is sent only to poll.
+  mutating func requestPoll() { pollingCount += 1 }
 
   /// Ends a worker's role. Returns false if the queue has disowned it.
   @inline(__always)

@@ -27,7 +27,7 @@ final class DispatchExecutor: QueueExecutor {
     let isPlain = qos == .default || !Self.hasQoSForEachItem
     (queue ?? qos.globalQueue).async(qos: isPlain ? .unspecified : qos.dispatchQoS) {
       var worker = Worker(request)
-      let assignment = worker.nextAssignmentAfterPolling()
+      let assignment = worker.nextAssignmentOfItem()
       guard Self.hasQoSForEachItem, worker.state.qosOfWork != qos else {
         return worker.performAndLeave(assignment)
       }
@@ -46,9 +46,11 @@ final class DispatchExecutor: QueueExecutor {
 }
 
 extension Worker {
-  /// A poll must not use up the item, which may hold an operation's place among other work.
+  /// An item may hold an operation's place among other work. So a poll must not use one up, and one
+  /// that was sent for a poll holds no such place.
   @inline(__always)
-  fileprivate mutating func nextAssignmentAfterPolling() -> Assignment {
+  fileprivate mutating func nextAssignmentOfItem() -> Assignment {
+    if state.role == .polling { return queue.update { $0.assignOnlyPoll(&state) } }
     let assignment = nextAssignment()
     guard case .poll = assignment else { return assignment }
     queue.pollVetoed()

@@ -4,6 +4,9 @@ protocol QueueExecutor: AnyObject, Sendable {
   /// queue, where the order of starting shows and where completion blocks do not belong.
   var isShared: Bool { get }
 
+  /// False if a simulation or a test moves its workers, so that no other thread may touch the queue.
+  var runsInRealTime: Bool { get }
+
   /// Arranges for a worker to run soon, on another thread or a later turn.
   func send(_ request: WorkerRequest)
 
@@ -27,6 +30,8 @@ protocol QueueExecutor: AnyObject, Sendable {
 }
 
 extension QueueExecutor {
+  var runsInRealTime: Bool { true }
+
   var processorTime: Nanoseconds { Platform.processorTimeOfThread }
 
   func limitDidChange(of queue: OperationQueue) {}
