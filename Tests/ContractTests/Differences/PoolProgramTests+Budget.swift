@@ -87,6 +87,62 @@
       }
     }
 
+    @Test(.disabled(if: hasSanitizer, "Sanitizers need descriptors of their own."))
+    func burstsThatFillAConnectionPoolLeaveTheProgramDescriptors() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (queue, idle, refusals) = (OperationQueue(), Locked(0), Locked(0))
+          let open = try FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd").count
+          let left = 300 + 24 * Affinity.current.coreCount
+          try #require(ProcessProbe.setLimit(RLIMIT_NOFILE, to: open + left))
+          for _ in 0..<25 {
+            for _ in 0..<100 {
+              queue.addOperation {
+                let isNew = idle.update { count in
+                  defer { count = max(0, count - 1) }
+                  return count == 0
+                }
+                for _ in 0..<8 where isNew && dup(STDERR_FILENO) < 0 { refusals.increment() }
+                usleep(10_000)
+                idle.increment()
+              }
+            }
+            try queue.drain()
+            usleep(40_000)
+          }
+          #expect(refusals.value == 0)
+        }
+      }
+    }
+
+    @Test(
+      .enabled(if: getuid() == 0 && !hasSanitizer, "Other processes would count against the limit.")
+    )
+    func threadsThatOperationsStartCountAgainstTheBudget() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (queue, gauge, floor, end) = (OperationQueue(), Gauge(), Floor(), Gate())
+          // Root is not held to the limit, so the test counts instead.
+          try #require(ProcessProbe.setLimit(__RLIMIT_NPROC, to: ProcessProbe.threadCount + 200))
+          for _ in 0..<60 {
+            queue.addOperation {
+              gauge.measure {
+                for _ in 0..<9 { Thread.detachNewThread { end.pass() } }
+                end.pass()
+              }
+            }
+          }
+          // A slow machine can only hide a fault.
+          usleep(1_000_000)
+          let peak = gauge.peak
+          queue.cancelAllOperations()
+          end.open()
+          try queue.drain()
+          #expect(peak <= floor.threads + 13, "\(peak) at once")
+        }
+      }
+    }
+
     @Test func operationsWhoseChildProcessesComputeStayNarrow() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {

@@ -93,11 +93,12 @@ struct ChildProcesses {
   static var exist: Bool { false }
 
   let count = 0
+  let threadCount = 0
   let memory = 0
   let areComputing = false
 }
 
 /// Stands in for the real `UsageMeter`. The process holds nothing.
 struct UsageMeter {
-  mutating func read() -> (resources: Resources, threads: Int) { (Resources(), 0) }
+  mutating func read() -> Resources { Resources() }
 }

@@ -192,6 +192,19 @@ struct PoolCaseTests {
     #expect(try time(cores: 2, groups: [.init(quality: .utility)], main) < 800 * .millisecond)
   }
 
+  @Test(arguments: [1, 2]) func aWaiterIsPricedWithTheWorkThatItWaitsFor(cores: Int) {
+    let body: [Step] = [.compute(15_000), .hold(megabytes: 40, descriptors: 0), .sleep(300_000)]
+    let waiters = (1...40).map {
+      Batch(1, to: 0, body: [.addAndWait(Batch(1, to: $0, body: body))])
+    }
+    let inner = waiters.map { _ in BlockingProgram.QueueGroup(quality: .userInitiated) }
+    var pool = MiniOpsPool(
+      CompiledProgram(
+        BlockingProgram(
+          machine: .init(cores: cores), groups: [.init()] + inner, main: waiters.map(Step.add))))
+    #expect(pool.run().peak.megabytes <= 40 * (cores + 3) + 200)
+  }
+
   @Test func aSpinnerThatStartedEarlyDoesNotStopTheFloorForGood() {
     let outcome = run(
       on: .init(cores: 2), groups: [.init(), .init()], .add(Batch(3, to: 0, body: [.park])),

@@ -12,7 +12,7 @@
         spareThreads: threads - programThreads,
         resources: Resources(
           memory: resources.memory, descriptors: softLimit(of: .descriptors),
-          addressSpace: addressSpace))
+          addressSpace: addressSpace, threads: threads))
     }
 
     private enum Resource: Int { case threads, descriptors, addressSpace, data }

@@ -28,6 +28,7 @@
   /// The processes that one thread has started, and their descendants.
   struct ChildProcesses {
     private(set) var count = 0
+    private(set) var threadCount = 0
     private(set) var areComputing = false
     /// The bytes that they share with no other process.
     private(set) var memory = 0
@@ -51,6 +52,7 @@
         if pages.count > 2 { memory += (pages[1] - pages[2]) * pageSize }
         Platform.forEachEntry(inSystemFolder: "\(process)/task") { thread in
           let folder = "\(process)/task/\(thread)"
+          threadCount += 1
           if !areComputing { areComputing = TaskStatus(in: folder)?.isRunnable == true }
           processes += numbers(inSystemFile: "\(folder)/children")
         }
@@ -60,21 +62,21 @@
 
   /// Reads what this process holds. What cannot be read counts as unchanged.
   struct UsageMeter {
-    private var last = (resources: Resources(), threads: 0)
+    private var last = Resources()
     private var nextCount: Nanoseconds = 0
 
-    mutating func read() -> (resources: Resources, threads: Int) {
+    mutating func read() -> Resources {
       if let status = TaskStatus(in: "/proc/thread-self") {
         last.threads = status.number(at: 20)
-        last.resources.addressSpace = status.number(at: 23)
-        last.resources.memory = status.number(at: 24) * pageSize
+        last.addressSpace = status.number(at: 23)
+        last.memory = status.number(at: 24) * pageSize
       }
       // Counting takes a time that grows with the count, so it is held to a tenth of the time.
       let began = Nanoseconds.now
-      last.resources.isComplete = began >= nextCount
-      guard last.resources.isComplete else { return last }
+      last.isComplete = began >= nextCount
+      guard last.isComplete else { return last }
       let (time, count) = (Platform.processorTimeOfThread, Self.descriptorCount)
-      last.resources.descriptors = count ?? last.resources.descriptors
+      last.descriptors = count ?? last.descriptors
       nextCount = began + (Platform.processorTimeOfThread - time) * 10
       return last
     }

@@ -20,10 +20,12 @@
       let observations = observe(subjects)
       var usage: Resources?
       if needsUsage || observations.contains(where: { $0.activity == .blocked }) {
-        let reading = meter.read()
-        programThreads = max(0, reading.threads - poolThreads)
-        usage = reading.resources
-        usage?.memory += subjects.reduce(0) { $0 + $1.thread.observer.children.memory }
+        var reading = meter.read()
+        for subject in subjects {
+          reading.memory += subject.thread.observer.children.memory
+          reading.threads += subject.thread.observer.children.threadCount
+        }
+        (usage, programThreads) = (reading, max(0, reading.threads - poolThreads))
       }
       let limits = Platform.poolLimits(programThreads: programThreads)
       let cost = Platform.processorTimeOfThread - began

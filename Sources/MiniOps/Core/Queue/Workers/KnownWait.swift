@@ -41,17 +41,19 @@ final class KnownWait: PoolWait, @unchecked Sendable {
   }
 
   /// Visits each queued operation that must finish first, after those that it depends on, until
-  /// `visit` returns false. A nil operation stands for all of the queue's.
+  /// `visit` returns false or `latch` opens. A nil operation stands for all of the queue's.
   ///
   /// - Returns: Whether it got to the end.
   @discardableResult
-  func forEachNeed(_ visit: (OperationQueue, Operation?) -> Bool) -> Bool {
+  func forEachNeed(until latch: Latch? = nil, _ visit: (OperationQueue, Operation?) -> Bool) -> Bool
+  {
     guard let (queue, operations) = lock.withLock({ awaited }) else { return true }
     // An address that is used again hides an operation only until the next search.
     var seen: Set<ObjectIdentifier> = []
     func search(from root: Operation?) -> Bool {
       var stack = root.map { [(operation: $0, isExpanded: false)] } ?? []
       while let (operation, isExpanded) = stack.popLast() {
+        if latch?.isOpen == true { return false }
         if operation.hasFinishedForGood { continue }
         if isExpanded || operation.isReadyByDefault {
           if let queue = operation.currentQueue, !visit(queue, operation) { return false }

@@ -18,7 +18,8 @@
           continue
         }
         let lookBegan = Nanoseconds.now
-        let client = service == .none && mayLook ? client(neededBy: wait, on: thread) : nil
+        let client =
+          service == .none && mayLook ? client(neededBy: wait, on: thread, until: latch) : nil
         let maySleep = update { now in
           guard wait.service == service else { return false }
           if let client {
@@ -58,12 +59,14 @@
     }
 
     /// The first client that has work which the wait needs, and would be given a thread for it.
-    private func client(neededBy wait: KnownWait, on thread: PoolThreadID?) -> PoolClient.ID? {
+    private func client(
+      neededBy wait: KnownWait, on thread: PoolThreadID?, until latch: Latch? = nil
+    ) -> PoolClient.ID? {
       guard currentSignals.isAnyContended,
         thread != nil || lock.withLock({ policy.mayServeWaits(at: .now) })
       else { return nil }
       var found: PoolClient.ID?
-      wait.forEachNeed { queue, operation in
+      wait.forEachNeed(until: latch) { queue, operation in
         guard let qos = queue.qosOfWork(neededBy: operation) else { return true }
         let client = PoolClient.ID(queue: queue.serial, qos: qos)
         if lock.withLock({ policy.waitGetsThread(for: client, from: thread, at: .now) }) {

@@ -1,12 +1,16 @@
-/// What a process can run out of, besides threads.
+/// What a process can run out of.
 struct Resources: Equatable {
-  static var unlimited: Resources { Resources(memory: .max, descriptors: .max, addressSpace: .max) }
+  static var unlimited: Resources {
+    Resources(memory: .max, descriptors: .max, addressSpace: .max, threads: .max)
+  }
 
   /// In bytes.
   var memory = 0
   var descriptors = 0
   /// In bytes.
   var addressSpace = 0
+  /// With those of child processes, which count against the same limit.
+  var threads = 0
   /// False for a reading that repeats an earlier count of the descriptors.
   var isComplete = true
 }
@@ -39,6 +43,7 @@ struct Budget {
   /// The threads that would spend all of it, as of when they last proved dear. They may look free
   /// later, since an allocator keeps what is freed, and what other threads free is credited to them.
   private var provenLimit = Double.infinity
+  private var leftovers = Leftovers()
 
   func isFresh(at now: Nanoseconds) -> Bool {
     reading.map { now - $0.time <= Self.shelfLife } ?? false
@@ -50,11 +55,17 @@ struct Budget {
     let share = 0.9 * share
     return isFresh(at: now) && Double(count) <= provenLimit * share
       && spent * Double(max(count, payers, 1)) <= share * Double(max(payers, 1))
+      && leftovers.allow(count, beside: payers, whichLeave: share - spent, at: now)
   }
 
   /// Whether so many turns may be under way whose cost has yet to show. One always may.
   func allows(trials: Int) -> Bool {
     trials == 1 || spent + latestGain * Double(trials) <= 1
+  }
+
+  /// One more extra thread makes `count`. It may be gone by the next reading.
+  mutating func noteThread(making count: Int) {
+    (hasBeenDrawnOn, mostExtras) = (true, max(mostExtras, count))
   }
 
   /// Takes in what the process holds, while `payers` of its `extras` have shown what they cost.
@@ -81,9 +92,11 @@ struct Budget {
       &cost.descriptors, was: old.descriptors, is: usage.descriptors, limit: limits.descriptors)
     charge(
       &cost.addressSpace, was: old.addressSpace, is: usage.addressSpace, limit: limits.addressSpace)
+    charge(&cost.threads, was: old.threads, is: usage.threads, limit: limits.threads)
     latestGain = max(isCharged && usage.isComplete ? latestGain / 2 : latestGain, min(gain, 4))
 
     guard extras > 0 || isCharged && spent < 0.5 else {
+      leftovers.record(spentNow, leftBy: mostExtras, at: now)
       (cost, spent, mostExtras) = (Resources(), 0, 0)
       return
     }

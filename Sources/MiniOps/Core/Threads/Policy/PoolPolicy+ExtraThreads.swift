@@ -95,7 +95,7 @@ extension PoolPolicy {
     tiers[thread.client.qos.index].floor.hasNewThread = false
     guard let client = clients[thread.client], !hasOwnBudget(client) else { return }
     thread.isOnTrial = true
-    budget.hasBeenDrawnOn = true
+    budget.noteThread(making: extraCount + 1)
     if !client.onlyComputes { review.closeLooks.earn() }
     if 2 * (client.threads.onTrial + 1) > mostTrials(for: client) { review.hurry(at: now) }
   }

@@ -100,7 +100,10 @@ extension PoolPolicy {
       known.activity == .waiting || known.activity == .spinning && seen.activity == .computing
     let activity = isKnownBetter ? known.activity : seen.activity
     let isBlocked = activity.isBlocked
-    let hasShownCost = endingTrial && (isBlocked || now - known.began >= Self.trialTime)
+    // What a waiter costs includes the work that it waits for.
+    let isAtRest =
+      activity == .waiting ? tiers.allSatisfy { $0.threads.computing == 0 } : isBlocked
+    let hasShownCost = endingTrial && (isAtRest || now - known.began >= Self.trialTime)
     let isOnTrial = known.isOnTrial && !hasShownCost
     let isNews =
       activity != known.activity || isOnTrial != known.isOnTrial || seen.arrival > known.arrival
