@@ -102,6 +102,8 @@ struct Budget {
     }
     (spent, mostExtras) = (spentNow, max(mostExtras, extras))
     if spent >= 0.5 { provenLimit = Double(max(mostExtras, 1)) / spent }
+    // Work that is this dear is no longer the kind that was priced.
+    if isCharged && gain >= 0.5 { pricedTurns = 0 }
   }
 
   /// No work is waiting, and the next may be of another kind.

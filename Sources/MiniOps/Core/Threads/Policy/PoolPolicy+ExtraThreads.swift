@@ -3,8 +3,6 @@ extension PoolPolicy {
   /// The part of the threads and of the budget that a backlog may use. The rest is kept for queues
   /// that have nothing running.
   private static var shareOfBacklogs: Double { 0.8 }
-  /// After this long, work that has not blocked is taken to hold all that it will.
-  static var trialTime: Nanoseconds { .milliseconds(50) }
 
   var extraCount: Int {
     tiers.indices.reduce(0) { $0 + max(0, tiers[$1].threads.busy - floorSize(in: $1)) }

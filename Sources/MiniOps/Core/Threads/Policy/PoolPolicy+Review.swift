@@ -100,11 +100,8 @@ extension PoolPolicy {
       known.activity == .waiting || known.activity == .spinning && seen.activity == .computing
     let activity = isKnownBetter ? known.activity : seen.activity
     let isBlocked = activity.isBlocked
-    // What a waiter costs includes the work that it waits for.
-    let isAtRest =
-      activity == .waiting ? tiers.allSatisfy { $0.threads.computing == 0 } : isBlocked
-    let hasShownCost = endingTrial && (isAtRest || now - known.began >= Self.trialTime)
-    let isOnTrial = known.isOnTrial && !hasShownCost
+    let isOnTrial =
+      known.isOnTrial && !(endingTrial && hasShownCost(after: now - known.began, doing: activity))
     let isNews =
       activity != known.activity || isOnTrial != known.isOnTrial || seen.arrival > known.arrival
     if isNews {
@@ -129,6 +126,14 @@ extension PoolPolicy {
     }
     if seen.isInCompletionBlock { moveToCompletions(seen.thread, at: now) }
     return isNews
+  }
+
+  /// Whether a turn can be taken to hold all that it will.
+  private func hasShownCost(after time: Nanoseconds, doing activity: BusyThread.Activity) -> Bool {
+    // What a waiter costs includes the work that it waits for.
+    let isAtRest =
+      activity == .waiting ? tiers.allSatisfy { $0.threads.computing == 0 } : activity.isBlocked
+    return isAtRest || time >= .milliseconds(50)
   }
 
   /// A trial has shown its cost, which counts once as evidence for further ones.

@@ -92,7 +92,8 @@ struct PoolPolicy<Job> {
     _ job: Job?, for id: PoolClient.ID, home: Home? = nil, limit: Int, arrival: Arrival,
     at now: Nanoseconds
   ) {
-    if clients.count >= clientsBeforeForgetting { forgetIdleClients(at: now) }
+    let hasShrunk = clientsBeforeForgetting > max(retainedCapacity, 16 * clients.count)
+    if clients.count >= clientsBeforeForgetting || hasShrunk { forgetIdleClients(at: now) }
     let wasIdle = withClient(id, at: now) { client in
       let wasIdle = client.isIdle
       if wasIdle {
