@@ -51,7 +51,8 @@ extension PoolPolicy {
   {
     let candidates = turnTaking.isSuspended(at: now) ? 0..<1 : positionsWorthTrying(in: tier)
     let extra = candidates.first {
-      mayHaveExtraThread(tiers[tier].requests[$0].client, mayBlockAgain: mayBlockAgain, at: now)
+      let id = tiers[tier].requests[$0].client
+      return mayHaveExtraThread(id, mayBlockAgain: mayBlockAgain, at: now)
     }
     if extra == 0 { return (0, .extra) }
     let (owed, floorHasCore) = (positionOwedByFloor(in: tier), floorHasCore(in: tier))
