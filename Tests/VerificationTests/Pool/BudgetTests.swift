@@ -38,13 +38,34 @@ struct BudgetTests {
     budget.record(usage, extras: extras, payers: extras, limits: limits, at: now)
   }
 
-  /// Each is a tenth of the budget.
+  /// Each is about an eighth of the budget.
   @Test(
-    arguments: [Resources(memory: 20_000_000), Resources(descriptors: 50), Resources(threads: 10)],
+    arguments: [Resources(memory: 25_000_000), Resources(descriptors: 62), Resources(threads: 12)],
     [1, 2, 64])
   mutating func whatIsLeftBehindCountsAgainstADayOfBursts(cost: Resources, gain: Int) {
     let widths = (0..<17_280).map { _ in burst(leaving: cost, gain: gain) }
-    #expect((7...11).contains(widths[20]) && widths[widths.count - 1] <= 15)
+    #expect((5...10).contains(widths[20]) && widths[widths.count - 1] <= 13)
+  }
+
+  @Test mutating func whatHasBeenGivenBackCountsNoLonger() {
+    for gain in [2, 4, 6, 64, 64] {
+      #expect(burst(leaving: Resources(threads: 10), gain: gain) == min(gain, 7))
+      read(extras: 0)
+      (usage, equipped) = (Resources(), 0)
+    }
+  }
+
+  @Test mutating func everWiderBurstsThatItCannotRefuseDoNotPutOffTheNextTry() {
+    for extras in 1...40 {
+      read(extras: 0)
+      budget.noteThread(making: extras)
+      usage.memory += 100_000_000
+      read(extras: extras)
+    }
+    read(extras: 0)
+    budget.forgetLimit()
+    now += .milliseconds(1_000)
+    #expect(burst(leaving: Resources()) == 64)
   }
 
   @Test mutating func cheapWorkGoesWideAgainAfterDearWork() {

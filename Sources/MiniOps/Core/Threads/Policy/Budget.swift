@@ -1,20 +1,3 @@
-/// What a process can run out of.
-struct Resources: Equatable {
-  static var unlimited: Resources {
-    Resources(memory: .max, descriptors: .max, addressSpace: .max, threads: .max)
-  }
-
-  /// In bytes.
-  var memory = 0
-  var descriptors = 0
-  /// In bytes.
-  var addressSpace = 0
-  /// With those of child processes, which count against the same limit.
-  var threads = 0
-  /// False for a reading that repeats an earlier count of the descriptors.
-  var isComplete = true
-}
-
 /// How many extra threads the program can afford.
 ///
 /// Nothing says which thread holds what. So the extra threads are charged with all that the process
@@ -45,6 +28,13 @@ struct Budget {
   private var provenLimit = Double.infinity
   private var leftovers = Leftovers()
 
+  /// What extra threads may hold in a process that holds `rest` without them.
+  static func allowed(beside rest: Resources, limits: Resources) -> Resources {
+    var allowed = limits.combined(with: rest) { ($0 - $1) / 2 }
+    allowed.memory = min(allowed.memory, memory)
+    return allowed
+  }
+
   func isFresh(at now: Nanoseconds) -> Bool {
     reading.map { now - $0.time <= Self.shelfLife } ?? false
   }
@@ -55,8 +45,11 @@ struct Budget {
     let share = 0.9 * share
     return isFresh(at: now) && Double(count) <= provenLimit * share
       && spent * Double(max(count, payers, 1)) <= share * Double(max(payers, 1))
-      && leftovers.allow(count, beside: payers, whichLeave: share - spent, at: now)
+      && (!leftovers.areExceeded(by: count) || leftovers.fit(share - spent, at: now))
   }
+
+  /// Whether the threads so far may have used leftovers, and thus say nothing of what the `count`th costs.
+  func isUnpriced(_ count: Int) -> Bool { count > mostExtras && leftovers.areExceeded(by: count) }
 
   /// Whether so many turns may be under way whose cost has yet to show. One always may.
   func allows(trials: Int) -> Bool {
@@ -77,26 +70,13 @@ struct Budget {
     (reading, self.payers) = ((usage, now), payers)
     if usage.isComplete { hasBeenDrawnOn = false }
 
-    var (spentNow, gain) = (0.0, 0.0)
-    func charge(_ cost: inout Int, was old: Int, is new: Int, limit: Int, most: Int = .max) {
-      cost = max(0, cost + (isCharged ? new - old : min(0, new - old)))
-      let left = limit - max(0, new - cost)
-      let budget = Double(max(1, min(most, left / 2)))
-      (spentNow, gain) = (
-        max(spentNow, Double(cost) / budget), max(gain, Double(new - old) / budget)
-      )
-    }
-    charge(
-      &cost.memory, was: old.memory, is: usage.memory, limit: limits.memory, most: Self.memory)
-    charge(
-      &cost.descriptors, was: old.descriptors, is: usage.descriptors, limit: limits.descriptors)
-    charge(
-      &cost.addressSpace, was: old.addressSpace, is: usage.addressSpace, limit: limits.addressSpace)
-    charge(&cost.threads, was: old.threads, is: usage.threads, limit: limits.threads)
+    cost = (isCharged ? cost.combined(with: usage.less(old), +) : cost).less(old.less(usage))
+    let allowed = Self.allowed(beside: usage.less(cost), limits: limits)
+    let (spentNow, gain) = (cost.share(of: allowed), usage.less(old).share(of: allowed))
     latestGain = max(isCharged && usage.isComplete ? latestGain / 2 : latestGain, min(gain, 4))
 
     guard extras > 0 || isCharged && spent < 0.5 else {
-      leftovers.record(spentNow, leftBy: mostExtras, at: now)
+      leftovers.record(cost, leftBy: mostExtras, in: usage, limits: limits, at: now)
       (cost, spent, mostExtras) = (Resources(), 0, 0)
       return
     }

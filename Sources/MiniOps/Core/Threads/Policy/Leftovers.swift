@@ -1,7 +1,7 @@
 /// What extra threads have left behind, such as a cache for each thread or a pool of connections.
 ///
 /// The next burst uses that again, so its first threads look free, and it would spend a whole budget on
-/// further ones. So beyond the most that there have been, the leftovers count against the budget too.
+/// further ones. So further ones must fit the budget together with the leftovers.
 struct Leftovers {
   /// With less for each, the widest queue would still be within the budget.
   private static var dearShare: Double { 0.01 }
@@ -9,24 +9,41 @@ struct Leftovers {
   /// is all but free, and they count as no more than this.
   private static var shareDuringTry: Double { 0.62 }
 
-  /// As a share of the budget.
+  /// What the process held before the first of them was left.
+  private var base = Resources()
+  private var amount = Resources()
+  /// The amount, as a share of the budget.
   private var share = 0.0
+  /// The most extra threads in a burst that left some.
   private var mostExtras = 0
   private var nextTry = Nanoseconds.min
   private var pause = Nanoseconds.milliseconds(1_000)
 
-  /// Whether there may be `count` extra threads, when the `payers` among them leave this `room` in the
-  /// budget. Further ones come one at a time, since the first say nothing of their cost.
-  func allow(_ count: Int, beside payers: Int, whichLeave room: Double, at now: Nanoseconds) -> Bool
-  {
-    share == 0 || count <= mostExtras
-      || count <= payers + 1 && room >= (now < nextTry ? share : min(share, Self.shareDuringTry))
+  /// Whether `count` extra threads would be more than have what they need already.
+  func areExceeded(by count: Int) -> Bool { share > 0 && count > mostExtras }
+
+  /// Whether they fit the `room` that a burst has left in the budget.
+  func fit(_ room: Double, at now: Nanoseconds) -> Bool {
+    room >= (now < nextTry ? share : min(share, Self.shareDuringTry))
   }
 
-  /// The last of a burst's `extras` is idle, and the process still holds this much of what they gained.
-  mutating func record(_ gain: Double, leftBy extras: Int, at now: Nanoseconds) {
-    guard extras > mostExtras, gain >= Self.dearShare * Double(extras - mostExtras) else { return }
-    if share > Self.shareDuringTry { (nextTry, pause) = (now + pause, pause * 8) }
-    (share, mostExtras) = (share + gain, extras)
+  /// No extra thread is at work. The process holds `usage`, which includes the `gain` of a last burst of
+  /// so many `extras`.
+  mutating func record(
+    _ gain: Resources, leftBy extras: Int, in usage: Resources, limits: Resources,
+    at now: Nanoseconds
+  ) {
+    if share == 0 { base = usage.less(gain) }
+    let allowed = Budget.allowed(beside: base, limits: limits)
+    if extras > mostExtras, gain.share(of: allowed) >= Self.dearShare * Double(extras - mostExtras)
+    {
+      if share > Self.shareDuringTry && now >= nextTry {
+        (nextTry, pause) = (now + pause, pause * 8)
+      }
+      (amount, mostExtras) = (amount.combined(with: gain, +), extras)
+    }
+    amount = amount.combined(with: usage.less(base), min)
+    share = amount.share(of: allowed)
+    if share < Self.dearShare { self = Leftovers() }
   }
 }

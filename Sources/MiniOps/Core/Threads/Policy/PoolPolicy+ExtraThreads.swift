@@ -48,7 +48,8 @@ extension PoolPolicy {
   /// A turn on an extra thread may be about to take any amount. So few are *on trial* at once: one for
   /// unknown work, and more only as earlier ones have proved cheap. The cores bound work that computes.
   private func mostTrials(for client: PoolClient) -> Int {
-    client.hasBeenPriced ? min(client.onlyComputes ? .max : 8, 1 + budget.pricedTurns / 4) : 1
+    let most = client.onlyComputes ? .max : budget.isUnpriced(extraCount + 1) ? 1 : 8
+    return client.hasBeenPriced ? min(most, 1 + budget.pricedTurns / 4) : 1
   }
 
   private func canAffordThread(

@@ -56,29 +56,37 @@ extension PoolPolicy {
     tiers[tier].requests.insert(request, at: position)
   }
 
-  /// A request that need not wait for its turn.
-  ///
-  /// A queue whose threads are all blocked has had no use of its turns, and would otherwise go wide by
-  /// only one thread each time round. While the oldest work goes first, only one with its own budget may.
-  /// So may a queue that was idle, as it has piled nothing up, but a long line of those is itself a pile.
+  /// A request that need not wait for its turn. Those are new, so the search keeps to the back of the line.
   func positionOfPasser(
     in tier: Int, isAnyInTurn: Bool, at now: Nanoseconds, where isEligible: (PoolClient.ID) -> Bool
   ) -> Int? {
     let (count, isOldestFirst) = (tiers[tier].requests.count, turnTaking.isSuspended(at: now))
-    guard
-      isOldestFirst
-        || tiers[tier].threads.blocked > 0 && now - tiers[tier].requests[0].time > .milliseconds(4)
-    else { return nil }
-    let admitsNewcomers = isOldestFirst && (!isAnyInTurn || count < 16)
+    // In a line that moves quickly there is nothing to gain.
+    guard isOldestFirst || tiers[tier].threads.blocked > 0 && isLineSlow(in: tier, at: now) else {
+      return nil
+    }
     return (0..<count).suffix(64).first { position in
       let request = tiers[tier].requests[position]
-      guard let client = clients[request.client] else { return false }
-      let isBlocked = client.threads.blocked >= max(1, client.threads.all)
+      // A queue that was idle has piled nothing up, but a long line of those is itself a pile.
       let mayPass =
         request.isFromNewcomer
-        ? admitsNewcomers : isBlocked && (!isOldestFirst || hasOwnBudget(client))
+        ? isOldestFirst && (!isAnyInTurn || count < 16)
+        : mayPassAsBlocked(request.client, isOldestFirst: isOldestFirst)
       return mayPass && isEligible(request.client)
     }
+  }
+
+  private func isLineSlow(in tier: Int, at now: Nanoseconds) -> Bool {
+    now - tiers[tier].requests[0].time > .milliseconds(4)
+  }
+
+  /// A queue whose threads are all blocked would otherwise go wide by one thread each time round. While
+  /// the oldest work goes first, it needs a budget of its own.
+  private func mayPassAsBlocked(_ id: PoolClient.ID, isOldestFirst: Bool) -> Bool {
+    guard let client = clients[id], client.threads.blocked >= max(1, client.threads.all) else {
+      return false
+    }
+    return !isOldestFirst || hasOwnBudget(client)
   }
 
   /// How long a request may keep its thread while others wait.
