@@ -115,6 +115,23 @@ import Testing
     try queue.drain()
   }
 
+  @Test(arguments: [-1, 1, 2], [1, 3])
+  func aChainOfAddsRunsBesideAHeldOperation(limit: Int, strands: Int) throws {
+    let (queue, ran) = (OperationQueue.make(limit: limit, on: underlying), Locked(0))
+    let held = ReadinessOperation(answering: false)
+    @Sendable func add(_ count: Int) {
+      queue.addOperation {
+        if count > 1 { add(count - 1) }
+        ran.increment()
+      }
+    }
+    queue.add(held)
+    for _ in 0..<strands { add(20) }
+    try ran.wait { $0 == 20 * strands }
+    held.announce(ready: true)
+    try queue.drain()
+  }
+
   @Test func suspendingAffectsOnlyThisOperationQueue() throws {
     let suspended = OperationQueue.make(suspended: true, on: underlying)
     let sibling = OperationQueue.make(on: underlying)

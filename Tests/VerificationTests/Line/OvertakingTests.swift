@@ -9,8 +9,8 @@ struct OvertakingTests {
   private let queue = OperationQueue()
   private let executor = ManualExecutor()
   private let log = EventLog()
-  /// Workers up to one more than the cores go uncounted.
-  private let mostOvertakers = Platform.coreCount + 1 + 64
+  /// Workers up to one more than the two cores go uncounted.
+  private let mostOvertakers = 3 + 64
 
   init() { queue.setExecutor(executor) }
 
@@ -31,7 +31,7 @@ struct OvertakingTests {
   private func block(_ count: Int) -> [ManualExecutor.Hand] {
     (0..<count).map { _ in
       var hand = executor.hands.removeFirst()
-      hand.assignment = hand.worker.nextAssignment()
+      hand.assignment = hand.worker.nextAssignment(WorkerOptions(cores: 2))
       return hand
     }
   }

@@ -47,9 +47,10 @@ package struct QueueSnapshot {
     limit = scheduler.limit
     slotsInUse = scheduler.slotsInUse
     isSuspended = scheduler.isSuspended
-    isCancellingAll = scheduler.cancelAllCount > 0
+    isCancellingAll = scheduler.isHoldingBackUncancelled
     isClosed = scheduler.gatekeeper?.isClosed == true
-    isInGrace = isClosed && (scheduler.gatekeeper?.hasGraceEnded == false || isCancellingAll)
+    isInGrace =
+      isClosed && (scheduler.gatekeeper?.hasGraceEnded == false || scheduler.cancelAllCount > 0)
     underlyingQueue = (executor as? DispatchExecutor)?.queue
   }
 }

@@ -36,7 +36,7 @@ extension OperationQueue {
       selfReference = scheduler.hasOperations ? self : nil
     }
     if wakeUps.endsSpinning { wakeFlag.store(true, ordering: .relaxed) }
-    if wakeUps.newWorkers.isEmpty {
+    if wakeUps.newWorkers.isEmpty && !wakeUps.sendsPoll {
       schedulerLock.unlock()
     } else {
       unlockAndSend(wakeUps)
@@ -47,12 +47,15 @@ extension OperationQueue {
   @inline(never)
   private final func unlockAndSend(_ wakeUps: WakeUps) {
     let executor = executor
-    var request = scheduler.request(as: wakeUps.role)
+    var request = scheduler.request(as: .requested)
     schedulerLock.unlock()
     for qos in wakeUps.newWorkers {
       request.qos = qos
       for _ in 0..<max(1, wakeUps.dispatchItems) { executor.send(request) }
     }
+    guard wakeUps.sendsPoll else { return }
+    request.role = .polling
+    executor.send(request)
   }
 
   // MARK: Adding

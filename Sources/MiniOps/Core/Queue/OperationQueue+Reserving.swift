@@ -21,7 +21,8 @@ extension OperationQueue {
     withExtendedLifetime(reservations) {}
   }
 
-  /// Lets only cancelled operations start, as `cancelAllOperations()` does during its sweep.
+  /// Lets only cancelled operations start, as `cancelAllOperations()` does during its sweep. A
+  /// ``Sweep`` that stalls ends this hold along with its own.
   package final func beginHoldingBackUncancelled() {
     update { _ = $0.beginCancelAll() }
   }

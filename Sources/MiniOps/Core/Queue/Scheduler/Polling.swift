@@ -27,7 +27,7 @@ extension Scheduler {
     return .poll
   }
 
-  /// For a worker that must start nothing.
+  /// For a worker that must start nothing. If work has become ready, the poll waits until that is done.
   mutating func assignOnlyPoll(_ worker: inout WorkerState) -> Assignment {
     workers.checkIn(&worker) && shouldPoll ? beginPoll(by: &worker) : .leave
   }
@@ -44,7 +44,9 @@ extension OperationQueue {
     for first in stride(from: 0, to: count, by: 1_000) {
       for operation in update({ $0.rotateVetoed(by: min(1_000, count - first)) }) {
         let readiness = operation.askReadiness()
-        if readiness.answer != .vetoed { changed.append((operation, readiness)) }
+        // The version on record must not fall so far behind that it would seem to be ahead.
+        let isNews = readiness.answer != .vetoed || readiness.version.isMultiple(of: 1 << 16)
+        if isNews { changed.append((operation, readiness)) }
       }
     }
     record(changed.map { (UnownedOperation($0.operation), $0.readiness) })

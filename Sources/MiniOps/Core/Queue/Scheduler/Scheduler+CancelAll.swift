@@ -1,6 +1,6 @@
 // The two ends of `cancelAllOperations()`. Between them the queue calls each `cancel()`.
 extension Scheduler {
-  /// Holds back all that is not cancelled until ``endCancelAll()``, so that nothing runs only because
+  /// Holds back all that is not cancelled until ``endCancelAll()`` at the latest, so that nothing runs only because
   /// its dependency was cancelled first. Returns the entries that are operations.
   mutating func beginCancelAll() -> [UnownedOperation] {
     (cancelAllCount, isHoldingBackUncancelled) = (cancelAllCount + 1, true)
@@ -19,13 +19,16 @@ extension Scheduler {
   var isStalledByCancelAll: Bool {
     guard isHoldingBackUncancelled, nextOperation() == nil, startableClosure(before: nil) == nil
     else { return false }
-    guard hasFreeSlot && parked.isEmpty else { return !parked.isEmpty }
-    return closureCountBeforeBarrier > 0
-      || line.operations().contains {
-        $0.record.phase == .blocked && $0.record.readiness.answer == .ready && !isHeldByBarrier($0)
-      }
+    if !parked.isEmpty { return true }
+    guard hasFreeSlot else { return false }
+    func couldStart(_ operation: UnownedOperation) -> Bool {
+      operation.record.phase == .blocked && operation.record.readiness.answer == .ready
+        && !isHeldByBarrier(operation) && !operation.withObject(\.isGated)
+    }
+    return closureCountBeforeBarrier > 0 || line.operations().contains(where: couldStart)
   }
 
+  /// Ends every hold that has begun so far.
   mutating func releaseUncancelled() {
     isHoldingBackUncancelled = false
     for operation in parked.elements { reconsider(operation) }

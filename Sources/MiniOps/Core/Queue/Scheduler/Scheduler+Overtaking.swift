@@ -5,18 +5,12 @@ extension Scheduler {
   /// As many threads as a queue gets without stalling, so work that finishes keeps its order.
   private static var mostOvertakers: Int32 { Int32(ThreadAllowance.range) }
 
-  /// Only workers beyond the cores can be holding threads that older work needs.
-  @inline(__always)
-  var mayOvertakersBeBlocked: Bool {
-    lists.prioritizedCount > 0 && workers.busyCount > Platform.coreCount
-  }
-
   /// Counts the worker if what it is about to start overtakes older work. If too many are in such work
   /// already, it gets the oldest instead.
   @inline(never)
   mutating func limitOvertaking(by worker: inout WorkerState) {
     let qualities = ownQualities(of: worker)
-    guard let oldest = oldestOvertakable(among: qualities),
+    guard lists.prioritizedCount > 0, let oldest = oldestOvertakable(among: qualities),
       let next = nextOperation(among: qualities)
     else { return }
     let closure = qualities.contains(qos) ? startableClosure(before: next) : nil

@@ -12,7 +12,7 @@ extension Scheduler {
     // An operation that took the item of a poll would start ahead of its turn.
     if shouldPoll {
       workers.requestPoll()
-      (wakeUps.newWorkers, wakeUps.role) = (QoSSet(qos), .polling)
+      wakeUps.sendsPoll = true
       return
     }
     let missing = min(max(1, startableCount), Self.mostDispatchItems) - workers.requestCount

@@ -17,7 +17,8 @@ struct WakeUps {
   var newWorkers = QoSSet()
   /// How many workers to send, if they go to a user's Dispatch queue.
   var dispatchItems = 0
-  var role = WorkerRole.requested
+  /// Whether that queue also gets an item that only polls.
+  var sendsPoll = false
   var endsSpinning = false
 }
 
@@ -72,7 +73,7 @@ extension Scheduler {
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
     if options.leavesLaterWork && leaveIfNextIsLater(than: worker.arrival) { return .leave }
     if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
-    if mayOvertakersBeBlocked { limitOvertaking(by: &worker) }
+    if workers.busyCount > options.cores { limitOvertaking(by: &worker) }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
     if let assignment = startNext(among: ownQualities(of: worker), for: &worker) {
       return assignment

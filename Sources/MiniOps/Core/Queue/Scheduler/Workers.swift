@@ -48,6 +48,8 @@ struct WorkerOptions {
   var maySpin = false
   /// Whether work that arrived after its last must wait for another turn.
   var leavesLaterWork = false
+  /// Busy workers beyond this many are probably blocked. Only the pool says.
+  var cores = Int32.max
   /// Set when it is time to check that the worker is of use beside the others.
   var timeSinceRateCheck: Nanoseconds?
 }
@@ -111,7 +113,9 @@ struct Workers {
     case .busy:
       busyCount &-= 1
       if worker.isOvertaker { (overtakerCount, worker.isOvertaker) = (overtakerCount - 1, false) }
-    case .polling: pollingCount &-= 1
+    case .polling:
+      assert(pollingCount > 0)
+      pollingCount &-= 1
     case .spinning: spinning = QoSSet()
     case .napping: napping = QoSSet()
     }

@@ -31,6 +31,7 @@ struct Worker: Sendable {
   mutating func takeTurn(on thread: ThreadState, timeSlice: Nanoseconds, signals: () -> PoolSignals)
   {
     var clock = TurnClock(at: .now)
+    let cores = Int32(Platform.coreCount)
     while true {
       let pool = signals()
       let mustShare = pool.isContended(state.qos)
@@ -39,7 +40,7 @@ struct Worker: Sendable {
       if mustYield || clock.elapsed > length { return leave(on: thread) }
 
       state.qualities = pool.qualitiesOpenToAll.union(QoSSet(state.qos))
-      var options = WorkerOptions(maySpin: !mustShare && idleTimer.maySpin)
+      var options = WorkerOptions(maySpin: !mustShare && idleTimer.maySpin, cores: cores)
       options.leavesLaterWork = mustShare && pool.servesOldestFirst && state.role == .busy
       if isTimed && !mustShare {
         options.timeSinceRateCheck = idleTimer.timeSinceRateCheck(at: clock.now)
