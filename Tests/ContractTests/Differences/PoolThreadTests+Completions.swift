@@ -28,6 +28,52 @@
       }
     }
 
+    @Test(arguments: [true, false])
+    func aCompletionBlockDoesNotWaitForTheDispatchThreadsOfItsQuality(isQueued: Bool) async {
+      await #expect(processExitsWith: .success) { [isQueued = isQueued as Bool] in
+        try await onOwnThread {
+          let (operation, completed) = (Operation(), Gate())
+          let (utility, queue) = (DispatchQueue.global(qos: .utility), OperationQueue())
+          operation.qualityOfService = .utility
+          operation.completionBlock = { completed.open() }
+          for _ in 0..<600 { utility.async { completed.pass() } }
+          queue.underlyingQueue = DispatchQueue(label: "own")
+          if isQueued { queue.addOperation(operation) } else { operation.start() }
+          try completed.wait()
+        }
+      }
+    }
+
+    @Test func aCallbacksCompletionBlockDoesNotWaitForComputingOfItsQuality() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (queue, completed, computing) = (OperationQueue(), Gate(), Locked(0))
+          queue.qualityOfService = .utility
+          let watchdog = try HeldOperation.executing(in: queue)
+          let other = OperationQueue()
+          other.qualityOfService = .utility
+          let (most, peak) = (2 * ProcessProbe.usableCores, Locked(0))
+          for _ in 0..<10 * most {
+            other.addOperation {
+              computing.increment()
+              while !completed.isOpen { compute(for: .milliseconds(1)) }
+            }
+          }
+          try computing.wait { $0 >= most }
+          watchdog.completionBlock = {
+            peak.value = computing.value
+            completed.open()
+          }
+          let before = computing.value
+          watchdog.finish()
+          try completed.wait()
+          // Otherwise it would have had to wait its turn, behind a request for one more of those.
+          #expect(peak.value == before)
+          try other.drain()
+        }
+      }
+    }
+
     @Test(arguments: [(1, false), (-1, false), (-1, true)])
     func moreCompletionBlocksThanThreadsMayWaitForALaterOperation(limit: Int, ownWait: Bool) async {
       await #expect(processExitsWith: .success) { [limit = limit as Int, own = ownWait as Bool] in

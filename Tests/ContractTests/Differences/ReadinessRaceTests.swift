@@ -3,6 +3,17 @@ import TestSupport
 import Testing
 
 @Suite(.blocking) struct ReadinessRaceTests {
+  @Test(arguments: [-1, 1]) func addingWorkAsksAHeldOperationAgain(limit: Int) throws {
+    let (queue, held) = (OperationQueue.make(limit: limit), ReadinessOperation(answering: false))
+    let dependent = Operation()
+    dependent.addDependency(held)
+    queue.add(held)
+    #expect(held.ran.staysClosed())
+    held.answer.value = true
+    queue.add(dependent)
+    try dependent.join()
+  }
+
   let queue = OperationQueue.make(limit: 1)
 
   @Test func overrideIsAskedAtEveryEventThatCouldChangeItsAnswer() throws {

@@ -86,6 +86,33 @@ import Testing
     try operation.waitUntilFreed()
   }
 
+  @Test(arguments: [-1, 1], [QualityOfService.default, .utility])
+  func completionMayWaitForAnEarlierOperationToBeFreed(limit: Int, quality: QualityOfService) throws
+  {
+    /// Sendable because it adds only a constant.
+    final class Borrower: Operation, @unchecked Sendable {
+      let lease: DispatchSemaphore
+      init(_ lease: DispatchSemaphore) { self.lease = lease }
+      deinit { lease.signal() }
+    }
+    let (queue, lease, done) = (
+      OperationQueue.make(limit: limit), DispatchSemaphore(value: 1), Locked(0)
+    )
+    queue.qualityOfService = quality
+    func add() {
+      let operation = Borrower(lease)
+      operation.completionBlock = {
+        lease.wait()
+        done.increment()
+      }
+      queue.addOperation(operation)
+    }
+    queue.isSuspended = true
+    for _ in 0..<40 { add() }
+    queue.isSuspended = false
+    try done.wait { $0 == 40 }
+  }
+
   @Test func lastCompletionSetBeforeFinishingIsTheOneThatRuns() throws {
     let log = EventLog()
     let operation = SelfAwareOperation { $0.completionBlock = { log.record("second") } }

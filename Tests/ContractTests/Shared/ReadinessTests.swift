@@ -3,6 +3,38 @@ import TestSupport
 import Testing
 
 @Suite(.blocking) struct ReadinessTests {
+  @Test(arguments: [-1, 3], [true, false])
+  func cancelledWorkThatNeededOnlyAThreadFinishesThoughItThenSaysNotReady(
+    limit: Int, callsSuper: Bool
+  )
+    throws
+  {
+    /// Sendable because it adds only constants.
+    final class Stateful: Operation, @unchecked Sendable {
+      let callsSuper: Bool
+      let wasCancelled = Locked(false)
+      let hasStarted = Locked(false)
+      init(callsSuper: Bool) { self.callsSuper = callsSuper }
+      override var isReady: Bool { !wasCancelled.value }
+      override var isCancelled: Bool { wasCancelled.value }
+      override var isFinished: Bool { hasStarted.value }
+      override func start() { notifying("isFinished") { hasStarted.value = true } }
+      override func cancel() {
+        notifying("isReady") { wasCancelled.value = true }
+        if callsSuper { super.cancel() }
+      }
+    }
+    let underlying = DispatchQueue(label: "underlying")
+    let queue = OperationQueue.make(limit: limit, on: underlying)
+    let operations = (0..<3).map { _ in Stateful(callsSuper: callsSuper) }
+    underlying.sync {
+      queue.addOperations(operations, waitUntilFinished: false)
+      queue.cancelAllOperations()
+    }
+    try withExtendedLifetime(underlying) { try queue.drain() }
+    #expect(operations.allSatisfy { $0.hasStarted.value })
+  }
+
   let queue = OperationQueue.make(limit: 1)
 
   @Test(arguments: ["isReady", "ready", nil])

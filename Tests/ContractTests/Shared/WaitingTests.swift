@@ -3,6 +3,22 @@ import TestSupport
 import Testing
 
 @Suite(.blocking) struct WaitingTests {
+  @Test func aBatchWaitEndsWithAnOverrideThatWaitsInPlaceOfNotifying() throws {
+    /// Sendable because it adds only constants.
+    final class Joined: Operation, @unchecked Sendable {
+      let (started, ended) = (Gate(), Gate())
+      override var isFinished: Bool { ended.isOpen }
+      override func start() { started.open() }
+      override func waitUntilFinished() { ended.pass() }
+    }
+    let (queue, operation) = (OperationQueue(), Joined())
+    let waiter = Background { queue.addOperations([operation], waitUntilFinished: true) }
+    try operation.started.wait()
+    #expect(waiter.staysBlocked())
+    operation.ended.open()
+    try waiter.join()
+  }
+
   @Test func everyWaiterWakesWhenTheOperationFinishes() throws {
     let parked = try ParkedOperation()
     let (queue, operation) = (parked.queue, parked.operation)

@@ -19,6 +19,16 @@ enum QoS: UInt8, CaseIterable {
 
   var index: Int { Int(rawValue) }
   var bit: UInt8 { 1 &<< rawValue }
+  /// Where a completion block goes if no worker is at hand for it. Outside Apple's platforms, Foundation
+  /// gives every one the default quality's threads.
+  var forCompletion: QoS {
+    #if canImport(Darwin)
+      self
+    #else
+      .default
+    #endif
+  }
+
   var globalQueue: DispatchQueue { .global(qos: dispatchQoS.qosClass) }
 
   var qualityOfService: QualityOfService {

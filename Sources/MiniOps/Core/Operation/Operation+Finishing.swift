@@ -68,7 +68,7 @@ extension Operation {
   /// For an operation that has no queue, or whose queue has no threads but the user's.
   final func dispatchCompletionBlock(at qos: QoS) {
     if Simulated.current?.schedule({ self.runCompletionBlock() }) == true { return }
-    qos.globalQueue.async { self.runCompletionBlock() }
+    qos.forCompletion.globalQueue.async { self.runCompletionBlock() }
   }
 
   final func runCompletionBlock() {

@@ -51,6 +51,8 @@ extension Operation {
     let isCancelled = lifecycle.current.isCancelled
     let answer: Readiness.Answer = isReady ? .ready : isReadyByDefault ? .vetoed : .waiting
     if answer == .ready { announce(.ready) }
-    return Readiness(version: version, answer: answer, isCancelled: isCancelled)
+    // A subclass may keep a flag of its own, and say no because of that.
+    let isCalledOff = isCancelled || answer == .vetoed && self.isCancelled
+    return Readiness(version: version, answer: answer, isCancelled: isCalledOff)
   }
 }

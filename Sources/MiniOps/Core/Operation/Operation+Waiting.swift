@@ -76,6 +76,8 @@ extension OperationQueue {
       thread.batch?.position = index
       UnownedOperation(operations[index]).withObject { operation in
         operation.waitUntilFinished()
+        // An override that says finished may never notify.
+        if operation.lifecycle.current.phase < .finishing { operation.finishIfReported() }
         operation.blockUntilFinishIsOver()
       }
     }

@@ -16,6 +16,8 @@ struct SchedulingRecord {
   /// The operation's own quality of service. The default defers to the queue's.
   var qos = QoS.default
   var isBarrier = false
+  /// Whether its `isReady` override took back a yes when Foundation would have sent it to Dispatch.
+  var wasWithdrawnLate = false
 
   @inline(__always)
   func isBlocked(_ reason: BlockReason) -> Bool { phase == .blocked && blockReason == reason }

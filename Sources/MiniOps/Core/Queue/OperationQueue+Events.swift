@@ -145,14 +145,13 @@ extension OperationQueue {
     }?.send(.finished)
   }
 
-  /// A worker runs its operation's completion block next. Any other must not wait behind blocked
-  /// work of its quality, since on Foundation it has the default quality's threads.
+  /// A worker runs its own operation's completion block next. Any other must not wait behind the work
+  /// of its quality.
   @inline(__always)
   private final func qosOfCompletion(of operation: Operation) -> QoS {
     let qos = operation.qos(in: self)
-    let isStranded =
-      qos != .default && executor.isHeldUpByBlockedWork(at: qos)
-      && ThreadState.current.running?.operation != UnownedOperation(operation)
-    return isStranded ? .default : qos
+    let staysPut =
+      qos == .default || ThreadState.current.running?.operation == UnownedOperation(operation)
+    return staysPut ? qos : qos.forCompletion
   }
 }

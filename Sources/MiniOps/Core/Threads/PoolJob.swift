@@ -4,7 +4,8 @@ protocol PoolJob: Sendable {
   var wait: PoolWait? { get }
 
   #if os(Linux)
-    func run(in pool: ThreadPool<Self>, on thread: PoolThreadID, timeSlice: Nanoseconds)
+    /// It consumes the job, so that what that holds can go before the turn ends.
+    consuming func run(in pool: ThreadPool<Self>, on thread: PoolThreadID, timeSlice: Nanoseconds)
       -> TurnResult
   #endif
 }

@@ -25,8 +25,12 @@
     @inline(never)
     private func runJob(of thread: PoolThread<Job>, status: ThreadStatus) -> TurnResult? {
       status.begin(nil, arrival: 0)
-      let (job, timeSlice) = lock.withLock { (thread.job.take(), thread.timeSlice) }
-      return job?.run(in: self, on: thread.id, timeSlice: timeSlice)
+      var job: Job?
+      let timeSlice = lock.withLock {
+        swap(&job, &thread.job)
+        return thread.timeSlice
+      }
+      return job.take()?.run(in: self, on: thread.id, timeSlice: timeSlice)
     }
 
     /// Returns false if the thread has been idle for long enough to exit.

@@ -2,7 +2,7 @@
 /// when ready work runs out, using at most a twenty-fifth of a core however many they are. In case it
 /// never does, they are also polled after each ``Round``.
 struct Polling {
-  /// Whether user code has run, or the queue has opened, since they were last asked.
+  /// Whether user code has run, or the queue has opened or been added to, since they were last asked.
   var mayBeDue = false
   /// When all the time that has been spent will have been paid for.
   private var paidUntil: Nanoseconds = 0

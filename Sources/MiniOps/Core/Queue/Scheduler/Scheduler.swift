@@ -177,6 +177,7 @@ struct Scheduler: ~Copyable {
       counts.countAsFinished(operation)
       return operation.release()
     }
+    if !vetoed.isEmpty { polling.mayBeDue = true }
     rank(submission, at: line.appendPlace())
     if gatekeeper != nil || operation.withObject({ $0.isGated }) { showToGatekeeper(operation) }
     reconsider(operation)
@@ -206,8 +207,20 @@ struct Scheduler: ~Copyable {
   @inline(__always)
   mutating func record(_ readiness: Readiness, for operation: UnownedOperation) {
     guard readiness.isNewer(than: operation.record.readiness) else { return }
+    if readiness.answer == .vetoed { noteVeto(of: operation) }
     operation.updateRecord { $0.readiness = readiness }
     reconsider(operation)
+  }
+
+  /// Many overrides say no once they are cancelled. On Foundation that comes too late for an operation
+  /// that needs only a thread, so it still starts, and gets to finish.
+  @inline(never)
+  private func noteVeto(of operation: UnownedOperation) {
+    let record = operation.record
+    guard record.phase.isQueued, record.readiness.answer == .ready,
+      record.holdsSlot || limit == nil && !isSuspended && !isHeldByBarrier(operation)
+    else { return }
+    operation.updateRecord { $0.wasWithdrawnLate = true }
   }
 
   /// The priority is read under the lock, so that of two racing setters the one that stuck counts.
@@ -286,7 +299,7 @@ struct Scheduler: ~Copyable {
     let record = operation.record
     switch record.readiness.answer {
     case .waiting: return .waiting
-    case .vetoed: return .vetoed
+    case .vetoed: if !(record.wasWithdrawnLate && record.readiness.isCancelled) { return .vetoed }
     case .ready: break
     }
     if record.readiness.isCancelled { return nil }

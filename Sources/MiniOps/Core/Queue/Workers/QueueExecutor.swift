@@ -19,9 +19,6 @@ protocol QueueExecutor: AnyObject, Sendable {
   /// Hears that a queue which has workers has a new concurrency limit.
   func limitDidChange(of queue: OperationQueue)
 
-  /// Whether work of this quality is waiting for threads that are blocked. It is only a hint.
-  func isHeldUpByBlockedWork(at qos: QoS) -> Bool
-
   /// Whether the calling thread is one of its own, and work is waiting for one. It is only a hint.
   var needsCallersCore: Bool { get }
 
@@ -35,8 +32,6 @@ extension QueueExecutor {
   var processorTime: Nanoseconds { Platform.processorTimeOfThread }
 
   func limitDidChange(of queue: OperationQueue) {}
-
-  func isHeldUpByBlockedWork(at qos: QoS) -> Bool { false }
 
   var needsCallersCore: Bool { false }
 

@@ -17,10 +17,12 @@
       if case .serve(let wait, _) = self { wait } else { nil }
     }
 
-    func run(in pool: SharedPool, on id: PoolThreadID, timeSlice: Nanoseconds) -> TurnResult {
+    consuming func run(in pool: SharedPool, on id: PoolThreadID, timeSlice: Nanoseconds)
+      -> TurnResult
+    {
       let thread = ThreadState.current
       thread.poolThread = id
-      switch self {
+      switch consume self {
       case .visit(let request, let time):
         var worker = Worker(request, madeAt: time)
         worker.pool = .passUnretained(pool)
@@ -28,17 +30,7 @@
         worker.takeTurn(on: thread, timeSlice: timeSlice) { pool.currentSignals }
         withExtendedLifetime(worker) { _ = thread.notes.serve(nil) }
         return worker.result
-      case .complete(var operation):
-        var result = TurnResult()
-        thread.notes.setCompleting(true)
-        defer { thread.notes.setCompleting(false) }
-        while true {
-          _ = pool.complete(operation, on: thread, mayAdopt: false)
-          result.finishes += 1
-          let next = pool.update { pool.policy.nextCompletion(for: id, at: $0) }
-          guard case .complete(let another) = next else { return result }
-          operation = another
-        }
+      case .complete(let operation): return pool.runCompletions(from: consume operation, on: id)
       case .serve(let wait, let qos):
         pool.serve(wait, at: qos, on: id)
         // The waiter is waking up, and spinning would keep it from this core.
@@ -63,8 +55,6 @@
       update { policy.setLimit(queue.poolLimit, ofQueue: queue.serial, at: $0) }
     }
 
-    func isHeldUpByBlockedWork(at qos: QoS) -> Bool { currentSignals.isHeldUp(qos) }
-
     var needsCallersCore: Bool {
       currentSignals.isAnyContended && ThreadState.current.poolThread != nil
     }
@@ -78,6 +68,25 @@
       let mustYield = !adopts && Worker.complete(operation, on: thread)
       runningCompletions.wrappingSubtract(1, ordering: .relaxed)
       return adopts ? adoptCompletion(of: operation, from: thread) : mustYield
+    }
+
+    /// Runs a block that the pool has taken over, and any more that the policy hands this thread.
+    fileprivate func runCompletions(from first: consuming Operation, on id: PoolThreadID)
+      -> TurnResult
+    {
+      let thread = ThreadState.current
+      var result = TurnResult()
+      var next: Operation? = consume first
+      thread.notes.setCompleting(true)
+      defer { thread.notes.setCompleting(false) }
+      // Each is let go of before the next is taken, since that may wait for its `deinit`.
+      while next.take().map({ complete($0, on: thread, mayAdopt: false) }) != nil {
+        result.finishes += 1
+        if case .complete(let operation) = update({ policy.nextCompletion(for: id, at: $0) }) {
+          next = operation
+        }
+      }
+      return result
     }
 
     /// Takes over a completion block from one of the pool's threads. Returns whether that thread

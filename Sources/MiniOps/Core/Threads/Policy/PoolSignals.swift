@@ -1,17 +1,15 @@
 /// The few facts of the policy that workers need at every step, in one word.
 struct PoolSignals: Equatable {
-  fileprivate static var oldestFirst: UInt32 { 1 << 24 }
+  fileprivate static var oldestFirst: UInt32 { 1 << 16 }
 
-  /// Three facts take a byte each, with a bit for each quality of service.
+  /// Two facts take a byte each, with a bit for each quality of service.
   var bits: UInt32 = 0
 
   /// Whether requests of this quality are waiting.
   func isContended(_ qos: QoS) -> Bool { qualities(inByte: 0).contains(qos) }
   var isAnyContended: Bool { !qualities(inByte: 0).isEmpty }
-  /// Whether they are waiting although a core is free.
-  func isHeldUp(_ qos: QoS) -> Bool { qualities(inByte: 1).contains(qos) }
   /// The qualities whose work a worker of any other may start.
-  var qualitiesOpenToAll: QoSSet { QoSSet.all.subtracting(qualities(inByte: 2)) }
+  var qualitiesOpenToAll: QoSSet { QoSSet.all.subtracting(qualities(inByte: 1)) }
   /// Whether a worker should leave later work to those that are waiting.
   var servesOldestFirst: Bool { bits & Self.oldestFirst != 0 }
 
@@ -25,9 +23,8 @@ extension PoolPolicy {
   func signals(at now: Nanoseconds) -> PoolSignals {
     var bits: UInt32 = turnTaking.isSuspended(at: now) ? PoolSignals.oldestFirst : 0
     for tier in 0..<QoS.count {
-      if tiers[tier].threads.all > 0 && !isOpenToAll(tier) { bits |= 0x10000 &<< tier }
-      guard !tiers[tier].requests.isEmpty else { continue }
-      bits |= (tiers[tier].threads.blocked > 0 && hasFreeCore(in: tier) ? 0x101 : 1) &<< tier
+      if tiers[tier].threads.all > 0 && !isOpenToAll(tier) { bits |= 0x100 &<< tier }
+      if !tiers[tier].requests.isEmpty { bits |= 1 &<< tier }
     }
     return PoolSignals(bits: bits)
   }
