@@ -172,8 +172,9 @@ import Testing
     try StallScene.run { scene in
       let (queue, late) = (scene.queue(), scene.subclass("late"))
       late.saysReady.value = ofFinish
-      queue.addOperation(late)
+      // An add behind it would have the queue ask it again.
       scene.operation("next", after: [late], in: queue)
+      queue.addOperation(late)
       if ofFinish { _ = try queue.diagnosisOnceStartReturns() }
       (ofFinish ? late.saysFinished : late.saysReady).value = true
       let diagnosis = queue.diagnose()

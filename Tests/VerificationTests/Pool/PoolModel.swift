@@ -21,6 +21,8 @@ struct PoolModel {
     var backlog: Int
     var limit = 0
     var qos = QoS.default
+    /// What each operation holds while it runs, and what the process gains for good with each.
+    var megabytes = (held: 0, kept: 0)
     fileprivate(set) var running = 0
     fileprivate(set) var peak = 0
     fileprivate(set) var finished = 0
@@ -92,7 +94,10 @@ struct PoolModel {
     let observations = policy.threadsToObserve.map { id, _ in
       Observation(thread: id, activity: turns[id]?.isBlocked == true ? .blocked : .computing)
     }
-    let usage = Resources(isComplete: now >= nextCount)
+    let megabytes = queues.reduce(0) {
+      $0 + $1.running * $1.megabytes.held + ($1.running + $1.finished) * $1.megabytes.kept
+    }
+    let usage = Resources(memory: megabytes * 1_000_000, isComplete: now >= nextCount)
     if usage.isComplete { nextCount = now + countInterval }
     _ = policy.review(observations, usage: usage, cost: reviewCost, at: now)
   }

@@ -57,6 +57,46 @@ struct PoolPolicyTests {
     #expect(model.queues[0].finished >= 1_999)
   }
 
+  @Test(arguments: [2, 3, 5], [1, 20])
+  func queuesThatShareALockStayNarrow(count: Int, milliseconds: Int) {
+    var model = PoolModel(cores: 2, largestFloor: 2)
+    let time = Nanoseconds.milliseconds(milliseconds)
+    let body: PoolModel.Body = milliseconds == 1 ? .useServerAbout(time) : .useServer(time)
+    for _ in 0..<count { model.add(Queue(body: body, backlog: .max)) }
+    model.run(forMilliseconds: 1_000 * milliseconds)
+    #expect(model.run(forMilliseconds: 1_000 * milliseconds) < Double(3 * count))
+  }
+
+  @Test(arguments: [1, 64]) func aQueueThatStallsBesideWorkThatSleepsGoesWide(limit: Int) {
+    var model = PoolModel(cores: 2)
+    model.add(Queue(body: .sleep(.milliseconds(5)), backlog: .max, limit: limit))
+    model.add(Queue(body: .sleep(.milliseconds(1)), backlog: 1_000))
+    model.run(forMilliseconds: 20)
+    model.queues[1].body = .blockForEver
+    model.run(forMilliseconds: 250)
+    #expect(model.queues[1].running >= 32)
+  }
+
+  @Test(arguments: [10, 64], [(0, 10), (0, 300), (300, 0)])
+  func workBesideParkedOperationsGoesOnWhateverItCosts(parked: Int, megabytes: (Int, Int)) {
+    var model = PoolModel(cores: 2)
+    model.add(Queue(body: .blockForEver, backlog: parked))
+    model.run(forMilliseconds: 500)
+    model.add(Queue(body: .compute(.milliseconds(5)), backlog: 40, megabytes: megabytes))
+    model.run(forMilliseconds: 2_000)
+    #expect(model.queues[1].finished == 40)
+  }
+
+  @Test func dearWorkIsForgottenBesideABacklogThatNeverEnds() {
+    var model = PoolModel(cores: 2)
+    model.add(Queue(body: .compute(.milliseconds(5)), backlog: .max, qos: .utility))
+    model.add(Queue(body: .sleep(.milliseconds(50)), backlog: 20, megabytes: (300, 0)))
+    model.run(forMilliseconds: 3_000)
+    model.add(Queue(body: .blockForEver, backlog: 32))
+    model.run(forMilliseconds: 250)
+    #expect(model.queues[2].running == 32)
+  }
+
   /// The floor grows while every thread is blocked, as Dispatch's pool does, and would hide this.
   @Test func aLockWithUnevenWaitsStaysNarrowForAnHour() {
     var model = PoolModel(cores: 2, largestFloor: 2)

@@ -53,6 +53,13 @@ import Testing
     #expect(pool.turns(100, megabytes: 630).allSatisfy { $0 == 1 })
   }
 
+  @Test mutating func turnsResumeAtOnceEachTimeThatMemoryIsGivenBack() {
+    for _ in 0..<5 {
+      #expect(Set(pool.turns(6, megabytes: 0)) == [1, 2, 3])
+      #expect(pool.turns(4, megabytes: 100).allSatisfy { $0 == 1 })
+    }
+  }
+
   @Test mutating func queuesThatWereIdleGetEveryOtherTurnBesideTheOldestBacklog() {
     _ = pool.turns(3, megabytes: 0) + pool.turns(3, megabytes: 100)
     for queue in 10...12 { pool.request(for: queue, arrival: queue) }

@@ -82,6 +82,9 @@
     }
 
     private static var descriptorCount: Int? {
+      // Since Linux 6.2 the folder's size is the count, which saves listing it. Before that it is 0.
+      var folder = stat()
+      if stat("/proc/self/fd", &folder) == 0 && folder.st_size > 0 { return Int(folder.st_size) }
       var count = 0
       return Platform.forEachEntry(inSystemFolder: "/proc/self/fd") { _ in count += 1 }
         ? count : nil

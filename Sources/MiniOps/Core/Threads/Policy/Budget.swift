@@ -15,7 +15,7 @@ struct Budget {
   private var reading: (usage: Resources, time: Nanoseconds)?
   private var cost = Resources()
   /// The largest share that is used of any one resource's budget.
-  private var spent = 0.0
+  private(set) var spent = 0.0
   /// The extra threads that the cost is known for.
   private var payers = 0
   /// The largest share that the process has lately gained between two readings, whoever gained it.
@@ -26,6 +26,7 @@ struct Budget {
   /// The threads that would spend all of it, as of when they last proved dear. They may look free
   /// later, since an allocator keeps what is freed, and what other threads free is credited to them.
   private var provenLimit = Double.infinity
+  private var timeOfProof: Nanoseconds = 0
   private var leftovers = Leftovers()
 
   /// What extra threads may hold in a process that holds `rest` without them.
@@ -69,6 +70,8 @@ struct Budget {
     let isCharged = hasBeenDrawnOn && (extras > 0 || isFresh(at: now))
     (reading, self.payers) = ((usage, now), payers)
     if usage.isComplete { hasBeenDrawnOn = false }
+    // The work that is waiting by now may be of another kind.
+    if now - timeOfProof > .milliseconds(2_000) { forgetLimit() }
 
     cost = (isCharged ? cost.combined(with: usage.less(old), +) : cost).less(old.less(usage))
     let allowed = Self.allowed(beside: usage.less(cost), limits: limits)
@@ -81,9 +84,21 @@ struct Budget {
       return
     }
     (spent, mostExtras) = (spentNow, max(mostExtras, extras))
-    if spent >= 0.5 { provenLimit = Double(max(mostExtras, 1)) / spent }
+    if spent >= 0.5 { (provenLimit, timeOfProof) = (Double(max(mostExtras, 1)) / spent, now) }
     // Work that is this dear is no longer the kind that was priced.
     if isCharged && gain >= 0.5 { pricedTurns = 0 }
+  }
+
+  /// All the `extras` are blocked, and no more than this `share` had been spent when the last of them
+  /// blocked. The rest was left by turns that have ended. Threads that never return would otherwise
+  /// be charged with it for ever, and no work could run beside them.
+  mutating func charge(_ extras: Int, noMoreThan share: Double, limits: Resources) {
+    guard let (usage, now) = reading, share < 0.5 else { return }
+    provenLimit = max(provenLimit, Double(extras + 1) / 0.7)
+    guard spent > share + 0.05 else { return }
+    let kept = cost.combined(with: cost) { amount, _ in Int(Double(amount) * share / spent) }
+    leftovers.record(cost.less(kept), leftBy: mostExtras, in: usage, limits: limits, at: now)
+    (cost, spent, mostExtras) = (kept, share, extras)
   }
 
   /// No work is waiting, and the next may be of another kind.

@@ -63,14 +63,16 @@ extension PoolPolicy {
   /// Lets the queues that have stalled have more threads. Returns when the next is due one.
   mutating func growAllowances(in tier: Int, at now: Nanoseconds) -> Nanoseconds {
     var nextGrowth = Nanoseconds.max
-    let hasCore = hasFreeCore(in: tier)
+    let (hasCore, blocked) = (hasFreeCore(in: tier), tiers.reduce(0) { $0 + $1.threads.blocked })
     for id in Set(busyThreads.values.lazy.map(\.client))
     where id.qos.index == tier && !completions.isHoldingBack(id) {
-      withClient(id, at: now) { client in
+      withClient(id, at: now) { [blockedWork] client in
         guard client.requests > 0, client.activeThreads >= client.allowance.threads,
           id != .completions || client.threads.all < ThreadAllowance.range
         else { return }
-        client.allowance.growIfStalled(inUse: client.activeThreads, at: now)
+        client.allowance.growIfStalled(
+          inUse: client.activeThreads, beside: blockedWork, of: blocked - client.threads.blocked,
+          at: now)
         // Cores that look full may not be by then, unless the work is known to compute.
         if hasCore || !client.onlyComputes {
           nextGrowth = min(nextGrowth, client.allowance.nextGrowth)
@@ -115,5 +117,16 @@ extension PoolPolicy {
     let (extras, onTrial) = (extraCount, trialCount)
     budget.record(
       usage, extras: extras, payers: max(0, extras - onTrial), limits: limits.resources, at: now)
+    guard extras > 0 && usage.isComplete else { return }
+    var (share, areAllBlocked) = (0.0, onTrial == 0)
+    for (id, thread) in busyThreads where isBeyondFloor(thread) && !thread.isOnTrial {
+      guard thread.activity.isBlocked else {
+        areAllBlocked = false
+        continue
+      }
+      if thread.spentWhenBlocked == nil { busyThreads[id]?.spentWhenBlocked = budget.spent }
+      share = max(share, thread.spentWhenBlocked ?? budget.spent)
+    }
+    if areAllBlocked { budget.charge(extras, noMoreThan: share, limits: limits.resources) }
   }
 }

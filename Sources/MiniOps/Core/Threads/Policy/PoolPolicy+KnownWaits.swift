@@ -59,8 +59,8 @@ extension PoolPolicy {
     on id: PoolThreadID, after count: Int, hasWaitersCore: Bool, at now: Nanoseconds
   ) -> Bool {
     guard let thread = busyThreads[id] else { return false }
-    let ownRequests = withClient(thread.client, at: now) { client in
-      client.recordFinishes(1, on: thread, at: now)
+    let ownRequests = withClient(thread.client, at: now) { [total = blockedWork.finishes] client in
+      client.recordFinishes(1, of: total, on: thread, at: now)
       return client.requests
     }
     change(id, at: now) { ($0.began, $0.activity) = (now, .computing) }

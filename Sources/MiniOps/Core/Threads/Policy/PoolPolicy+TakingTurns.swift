@@ -16,16 +16,24 @@ struct TurnTaking {
   private var pause = Nanoseconds.milliseconds(60)
   private var suspendedUntil = Nanoseconds.min
 
+  init(base: Resources = Resources(), lastReading: Nanoseconds? = nil) {
+    (self.base, self.lastReading) = (base, lastReading)
+  }
+
   func isSuspended(at now: Nanoseconds) -> Bool { now < suspendedUntil }
 
   /// Takes in what the process holds while queues compete.
   mutating func record(_ usage: Resources, limits: Resources, at now: Nanoseconds) {
     if lastReading.map({ now - $0 > .milliseconds(1_000) }) != false {
-      self = TurnTaking()
-      base = usage
+      self = TurnTaking(base: usage)
     }
     lastReading = now
     let descriptors = max(1, (limits.descriptors - base.descriptors) / 4)
+    // Memory that has been given back was no pile. Descriptors can run out before the next reading,
+    // so they get no second chance.
+    if usage.memory - base.memory < Self.memory / 4 && highWater.descriptors == 1 {
+      self = TurnTaking(base: base, lastReading: now)
+    }
     func passes(_ mark: inout Double, growth: Int, allowed: Int) -> Bool {
       let share = Double(growth) / Double(allowed)
       guard share > mark else { return false }

@@ -61,6 +61,7 @@ struct PoolPolicy<Job> {
   /// Set from the end of a turn for work that blocks until the next grant or refusal in its tier.
   var justBlocked = QoSSet()
   var threadsStarted = 0
+  private(set) var blockedWork = BlockedWork()
   private var clientsBeforeForgetting = 64
 
   init(limits: PoolLimits) {
@@ -135,9 +136,12 @@ struct PoolPolicy<Job> {
     // A worker that was moved to the completion blocks did the rest of its work for its queue.
     let finishes = thread.client == .completions ? min(1, result.finishes) : result.finishes
     var hasBlocked = thread.activity.isBlocked
-    vacate(thread, at: now) { client in
+    if hasBlocked && finishes > 0 {
+      blockedWork = BlockedWork(finishes: blockedWork.finishes + finishes, lastFinish: now)
+    }
+    vacate(thread, at: now) { [total = blockedWork.finishes] client in
       guard finishes > 0 else { return }
-      client.recordFinishes(finishes, on: thread, at: now)
+      client.recordFinishes(finishes, of: total, on: thread, at: now)
       client.blocksOften = hasBlocked
       hasBlocked = client.hasBlockedLately(at: now)
       client.onlyComputes = !hasBlocked
@@ -204,7 +208,7 @@ struct PoolPolicy<Job> {
     guard let old = busyThreads[id] else { return }
     var new = old
     body(&new)
-    if new.activity != old.activity { new.activityBegan = now }
+    if new.activity != old.activity { (new.activityBegan, new.spentWhenBlocked) = (now, nil) }
     busyThreads[id] = new
     withClient(new.client, at: now) { $0.threads.count(new, by: 1) }
     countInTiers(new, by: 1)

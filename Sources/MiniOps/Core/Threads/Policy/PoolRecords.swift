@@ -73,9 +73,11 @@ struct PoolClient {
     blocksOften || lastBlocked.isRecent(at: now)
   }
 
-  mutating func recordFinishes(_ count: Int, on thread: BusyThread, at now: Nanoseconds) {
+  mutating func recordFinishes(
+    _ count: Int, of total: Int, on thread: BusyThread, at now: Nanoseconds
+  ) {
     allowance.recordFinishes(
-      count, taking: now - thread.began, inUse: activeThreads,
+      count, of: total, taking: now - thread.began, inUse: activeThreads,
       wantsMore: requests > 0 && threads.blocked > threads.overtaken, at: now)
   }
 }
@@ -123,6 +125,8 @@ struct BusyThread {
   var isOnTrial = false
   /// Whether its turn is among the budget's priced ones.
   var isPriced = false
+  /// The share of the budget that had been spent when it blocked, once a review has seen that.
+  var spentWhenBlocked: Double?
   /// Whether it stayed blocked while later work of its queue finished. It may never return.
   var isOvertaken = false
   /// Whether it was found in work of another quality than it was granted for.

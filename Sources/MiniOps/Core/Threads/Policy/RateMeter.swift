@@ -4,6 +4,16 @@ struct Pace {
   let rate: Double
   /// The nanoseconds that one takes, on average.
   let duration: Double
+  /// The rate of other queues' blocked work meanwhile.
+  let rateOfOthers: Double
+
+  /// This rate over an earlier one. What it has won from other queues, or lost to them, does not count,
+  /// since they may all be waiting for one lock.
+  func gain(over before: Pace) -> Double {
+    let (own, others) = (rate - before.rate, rateOfOthers - before.rateOfOthers)
+    let offset = own > 0 ? max(-own, min(0, others)) : min(-own, max(0, others))
+    return (rate + offset) / before.rate
+  }
 }
 
 /// Measures a ``Pace`` over whole rounds, in each of which every thread finishes once.
@@ -13,6 +23,7 @@ struct RateMeter {
   private var finishesToSkip: Int
   private let window: Int
   private var began: Nanoseconds?
+  private var totalAtBeginning = 0
   private var count = 0
   private var busyTime: Nanoseconds = 0
 
@@ -29,13 +40,13 @@ struct RateMeter {
     (count, busyTime) = (0, 0)
   }
 
-  /// Returns the pace once it has seen enough.
+  /// Returns the pace once it has seen enough. The `total` counts the blocked work of all queues.
   mutating func record(
-    _ finishes: Int, taking duration: Nanoseconds, width: Int, at now: Nanoseconds
+    _ finishes: Int, of total: Int, taking duration: Nanoseconds, width: Int, at now: Nanoseconds
   ) -> Pace? {
     guard let began else {
       finishesToSkip -= finishes
-      if finishesToSkip <= 0 { began = now }
+      if finishesToSkip <= 0 { (began, totalAtBeginning) = (now, total) }
       return nil
     }
     count += finishes
@@ -45,6 +56,7 @@ struct RateMeter {
       now - began >= .milliseconds(5 * window)
     else { return nil }
     return Pace(
-      rate: Double(count) / Double(now - began), duration: Double(busyTime) / Double(count))
+      rate: Double(count) / Double(now - began), duration: Double(busyTime) / Double(count),
+      rateOfOthers: Double(max(0, total - totalAtBeginning - count)) / Double(now - began))
   }
 }

@@ -1,3 +1,9 @@
+/// The progress of all queues' work that blocks. Some of it may be waiting for one lock.
+struct BlockedWork {
+  var finishes = 0
+  var lastFinish: Nanoseconds = 0
+}
+
 /// How many threads are of use to one queue.
 ///
 /// It grows for two reasons. While nothing finishes, the operations may be waiting for one that has
@@ -30,6 +36,8 @@ struct ThreadAllowance {
   /// How long the first finish took, if threads were added meanwhile and have yet to be judged.
   private var initialWait: Nanoseconds?
   private(set) var hasGrownSinceFinish = false
+  /// The total of all queues' blocked work at the last finish, unless it has been idle since.
+  private var totalAtFinish: Int?
 
   private var meter = RateMeter(skipping: 0, window: 1)
   /// Doubles with each change that fails, so that a settled queue is seldom disturbed.
@@ -48,13 +56,19 @@ struct ThreadAllowance {
 
   /// Work has come after a time with none, which was no stall.
   mutating func resume(at now: Nanoseconds) {
-    (lastFinish, longestGap) = (now, 0)
+    (lastFinish, longestGap, totalAtFinish) = (now, 0, nil)
     nextGrowth = now + patience
     meter = RateMeter(skipping: threads, window: window)
   }
 
   /// The queue wants another thread, and the `inUse` that it has are all that it is allowed.
-  mutating func growIfStalled(inUse: Int, at now: Nanoseconds) {
+  mutating func growIfStalled(
+    inUse: Int, beside work: BlockedWork, of others: Int, at now: Nanoseconds
+  ) {
+    // It may only be behind the other blocked threads at a lock, until those have gone round a few times.
+    if let total = totalAtFinish, work.finishes - total < 4 * others {
+      nextGrowth = max(nextGrowth, work.lastFinish + patience)
+    }
     guard now >= nextGrowth else { return }
     // A late call makes up for a little lost time, but must not open the floodgates.
     let steps = min(4, 1 + Int((now - nextGrowth) / Self.growthInterval))
@@ -67,17 +81,19 @@ struct ThreadAllowance {
   /// Takes in `count` finishes.
   ///
   /// - Parameters:
+  ///   - total: The finishes of all queues' blocked work so far.
   ///   - duration: How long the thread took over them.
   ///   - inUse: The queue's threads, the one that reports included.
   ///   - wantsMore: Whether some of them are blocked and more work is waiting. If not, the rate
   ///     says nothing about what more threads would do.
   mutating func recordFinishes(
-    _ count: Int, taking duration: Nanoseconds, inUse: Int, wantsMore: Bool, at now: Nanoseconds
+    _ count: Int, of total: Int, taking duration: Nanoseconds, inUse: Int, wantsMore: Bool,
+    at now: Nanoseconds
   ) {
     // Any more of the silence was spent waiting for a thread, and must not teach more patience.
     let gap = min(now - lastFinish, duration)
     longestGap = max(gap, longestGap - longestGap / 16)
-    lastFinish = now
+    (lastFinish, totalAtFinish) = (now, total)
     nextGrowth = now + patience
     threads = min(threads, cap)
     if hasGrownSinceFinish { threads = max(least, min(threads, inUse + 1)) }
@@ -88,7 +104,9 @@ struct ThreadAllowance {
     }
     guard wantsMore && 2 * inUse > threads else { return meter.restart() }
     let width = max(threads, min(inUse, cap))
-    guard let pace = meter.record(count, taking: duration, width: width, at: now) else { return }
+    guard let pace = meter.record(count, of: total, taking: duration, width: width, at: now) else {
+      return
+    }
     climb(from: width, pace: pace)
   }
 
@@ -118,12 +136,13 @@ struct ThreadAllowance {
 
   /// More threads must beat chance, and fewer may lose only a little.
   private func paysOff(_ pace: Pace, after before: Pace, on previous: Int) -> Bool {
-    let gain = pace.rate / before.rate
+    let gain = pace.gain(over: before)
     guard threads > previous else { return gain >= 0.9 }
     let idealGain = Double(threads) / Double(previous)
     // Threads that start late lower the rate, but only threads that queue make each other slower.
-    if pace.duration / before.duration - 1 < (idealGain - 1) / 8 { return true }
-    return gain - 1 > min(max(0.1, meter.noise), (idealGain - 1) / 2)
+    // An unfair lock can hide that, as its long waits have yet to end, so there must be some gain.
+    let areNoSlower = pace.duration / before.duration - 1 < (idealGain - 1) / 8
+    return gain - 1 > min(areNoSlower ? 0.05 : max(0.1, meter.noise), (idealGain - 1) / 2)
   }
 
   private mutating func turnAround(settling finishes: Int) {
