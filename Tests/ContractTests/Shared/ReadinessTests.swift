@@ -3,9 +3,9 @@ import TestSupport
 import Testing
 
 @Suite(.blocking) struct ReadinessTests {
-  @Test(arguments: [-1, 3], [true, false])
+  @Test(arguments: [(-1, false), (-1, true), (3, false)], [true, false])
   func cancelledWorkThatNeededOnlyAThreadFinishesThoughItThenSaysNotReady(
-    limit: Int, callsSuper: Bool
+    setup: (limit: Int, suspends: Bool), callsSuper: Bool
   )
     throws
   {
@@ -25,11 +25,13 @@ import Testing
       }
     }
     let underlying = DispatchQueue(label: "underlying")
-    let queue = OperationQueue.make(limit: limit, on: underlying)
+    let queue = OperationQueue.make(limit: setup.limit, on: underlying)
     let operations = (0..<3).map { _ in Stateful(callsSuper: callsSuper) }
     underlying.sync {
       queue.addOperations(operations, waitUntilFinished: false)
+      queue.isSuspended = setup.suspends
       queue.cancelAllOperations()
+      queue.isSuspended = false
     }
     try withExtendedLifetime(underlying) { try queue.drain() }
     #expect(operations.allSatisfy { $0.hasStarted.value })

@@ -3,6 +3,23 @@ import TestSupport
 import Testing
 
 @Suite(.blocking) struct WaitingTests {
+  @Test func aBatchWaitDoesNotDropAnOperationThatSaysFinishedUntilItStarts() throws {
+    /// Sendable because it adds only a constant.
+    final class IdleMeansFinished: Operation, @unchecked Sendable {
+      let started = Gate()
+      override var isFinished: Bool { true }
+      override func start() { started.open() }
+    }
+    let (underlying, operation) = (DispatchQueue(label: "underlying"), IdleMeansFinished())
+    let queue = OperationQueue.make(on: underlying)
+    underlying.suspend()
+    let waiter = Background { queue.addOperations([operation], waitUntilFinished: true) }
+    #expect(operation.started.staysClosed())
+    underlying.resume()
+    try operation.started.wait()
+    try waiter.join()
+  }
+
   @Test func aBatchWaitEndsWithAnOverrideThatWaitsInPlaceOfNotifying() throws {
     /// Sendable because it adds only constants.
     final class Joined: Operation, @unchecked Sendable {

@@ -16,6 +16,7 @@ struct Readiness {
 
   var version: UInt32 = 0
   var answer = Answer.waiting
+  /// The base flag, or a subclass's own if a poll has found that behind a veto.
   var isCancelled = false
 
   /// Compares by difference, which stays right when the version wraps around.
@@ -51,8 +52,6 @@ extension Operation {
     let isCancelled = lifecycle.current.isCancelled
     let answer: Readiness.Answer = isReady ? .ready : isReadyByDefault ? .vetoed : .waiting
     if answer == .ready { announce(.ready) }
-    // A subclass may keep a flag of its own, and say no because of that.
-    let isCalledOff = isCancelled || answer == .vetoed && self.isCancelled
-    return Readiness(version: version, answer: answer, isCancelled: isCalledOff)
+    return Readiness(version: version, answer: answer, isCancelled: isCancelled)
   }
 }

@@ -76,8 +76,9 @@ extension OperationQueue {
       thread.batch?.position = index
       UnownedOperation(operations[index]).withObject { operation in
         operation.waitUntilFinished()
-        // An override that says finished may never notify.
-        if operation.lifecycle.current.phase < .finishing { operation.finishIfReported() }
+        // An override may never notify. Until its `start()` has returned, the worker is still to ask.
+        let state = operation.lifecycle.current
+        if state.hasLeftWorker && state.phase < .finishing { operation.finishIfReported() }
         operation.blockUntilFinishIsOver()
       }
     }

@@ -145,8 +145,8 @@ extension OperationQueue {
     }?.send(.finished)
   }
 
-  /// A worker runs its own operation's completion block next. Any other must not wait behind the work
-  /// of its quality.
+  /// A worker looks for completion blocks as soon as its operation returns. The block of any other
+  /// operation must not wait behind the work of its quality.
   @inline(__always)
   private final func qosOfCompletion(of operation: Operation) -> QoS {
     let qos = operation.qos(in: self)

@@ -27,6 +27,19 @@ extension Scheduler {
     return .poll
   }
 
+  /// Many overrides say no once they are cancelled. On Foundation that comes too late for an operation
+  /// that has been sent to Dispatch, so it still starts, and gets to finish.
+  @inline(never)
+  mutating func noteVeto(of operation: UnownedOperation) {
+    let record = operation.record
+    guard record.phase.isQueued, record.readiness.answer == .ready, !operation.withObject(\.isGated)
+    else { return }
+    let hasQueueRun = !isSuspended || line.place(of: operation).sequence < firstAddedWhileSuspended
+    let isLate = record.holdsSlot || limit == nil && hasQueueRun && !isHeldByBarrier(operation)
+    operation.updateRecord { $0.wasWithdrawnLate = isLate }
+    if isLate { polling.mayBeDue = true }
+  }
+
   /// For a worker that must start nothing. If work has become ready, the poll waits until that is done.
   mutating func assignOnlyPoll(_ worker: inout WorkerState) -> Assignment {
     workers.checkIn(&worker) && shouldPoll ? beginPoll(by: &worker) : .leave
@@ -43,9 +56,14 @@ extension OperationQueue {
     // Short runs keep each event short, however many are held.
     for first in stride(from: 0, to: count, by: 1_000) {
       for operation in update({ $0.rotateVetoed(by: min(1_000, count - first)) }) {
-        let readiness = operation.askReadiness()
+        var readiness = operation.askReadiness()
+        // Only a worker may ask this, since a notifier could be holding the lock that it takes.
+        let hasOwnFlag =
+          readiness.answer == .vetoed && !readiness.isCancelled && operation.isCancelled
+        if hasOwnFlag { readiness.isCancelled = true }
         // The version on record must not fall so far behind that it would seem to be ahead.
-        let isNews = readiness.answer != .vetoed || readiness.version.isMultiple(of: 1 << 16)
+        let isNews =
+          readiness.answer != .vetoed || hasOwnFlag || readiness.version.isMultiple(of: 1 << 16)
         if isNews { changed.append((operation, readiness)) }
       }
     }

@@ -1,7 +1,7 @@
 // The two ends of `cancelAllOperations()`. Between them the queue calls each `cancel()`.
 extension Scheduler {
-  /// Holds back all that is not cancelled until ``endCancelAll()`` at the latest, so that nothing runs only because
-  /// its dependency was cancelled first. Returns the entries that are operations.
+  /// Holds back all that is not cancelled until ``endCancelAll()`` at the latest, so that nothing runs
+  /// only because its dependency was cancelled first. Returns the entries that are operations.
   mutating func beginCancelAll() -> [UnownedOperation] {
     (cancelAllCount, isHoldingBackUncancelled) = (cancelAllCount + 1, true)
     // Those with a slot go first, here and at the end, so that they keep their order.
@@ -23,7 +23,7 @@ extension Scheduler {
     guard hasFreeSlot else { return false }
     func couldStart(_ operation: UnownedOperation) -> Bool {
       operation.record.phase == .blocked && operation.record.readiness.answer == .ready
-        && !isHeldByBarrier(operation) && !operation.withObject(\.isGated)
+        && !isHeldByBarrier(operation)
     }
     return closureCountBeforeBarrier > 0 || line.operations().contains(where: couldStart)
   }

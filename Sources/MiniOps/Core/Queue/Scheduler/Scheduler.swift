@@ -29,7 +29,14 @@ struct Scheduler: ~Copyable {
 
   /// Nil leaves it to the number of threads.
   var limit: Int? { didSet { polling.mayBeDue = true } }
-  var isSuspended = false { didSet { polling.mayBeDue = true } }
+  var isSuspended = false {
+    didSet {
+      polling.mayBeDue = true
+      if !oldValue { firstAddedWhileSuspended = line.nextSequence }
+    }
+  }
+  /// A sequence number, which means nothing while the queue runs.
+  private(set) var firstAddedWhileSuspended: UInt64 = 0
   /// Waiting closures keep the one that they were added at, which the line stores for each segment.
   var qos = QoS.default { didSet { if qos != oldValue { line.endSegment() } } }
   /// False on a user's Dispatch queue.
@@ -210,17 +217,6 @@ struct Scheduler: ~Copyable {
     if readiness.answer == .vetoed { noteVeto(of: operation) }
     operation.updateRecord { $0.readiness = readiness }
     reconsider(operation)
-  }
-
-  /// Many overrides say no once they are cancelled. On Foundation that comes too late for an operation
-  /// that needs only a thread, so it still starts, and gets to finish.
-  @inline(never)
-  private func noteVeto(of operation: UnownedOperation) {
-    let record = operation.record
-    guard record.phase.isQueued, record.readiness.answer == .ready,
-      record.holdsSlot || limit == nil && !isSuspended && !isHeldByBarrier(operation)
-    else { return }
-    operation.updateRecord { $0.wasWithdrawnLate = true }
   }
 
   /// The priority is read under the lock, so that of two racing setters the one that stuck counts.

@@ -27,7 +27,7 @@ struct Leftovers {
     room >= (now < nextTry ? share : min(share, Self.shareDuringTry))
   }
 
-  /// No extra thread is at work. The process holds `usage`, which includes the `gain` of a last burst of
+  /// Every extra thread is idle or blocked. The process holds `usage`, which includes the `gain` of a last burst of
   /// so many `extras`.
   mutating func record(
     _ gain: Resources, leftBy extras: Int, in usage: Resources, limits: Resources,

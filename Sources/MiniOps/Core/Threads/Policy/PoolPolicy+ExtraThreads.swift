@@ -117,8 +117,17 @@ extension PoolPolicy {
     let (extras, onTrial) = (extraCount, trialCount)
     budget.record(
       usage, extras: extras, payers: max(0, extras - onTrial), limits: limits.resources, at: now)
-    guard extras > 0 && usage.isComplete else { return }
-    var (share, areAllBlocked) = (0.0, onTrial == 0)
+    if extras == 0 {
+      for (id, thread) in busyThreads where thread.spentWhenBlocked != nil {
+        busyThreads[id]?.spentWhenBlocked = nil
+      }
+    } else if usage.isComplete {
+      chargeBlockedThreads()
+    }
+  }
+
+  private mutating func chargeBlockedThreads() {
+    var (share, areAllBlocked) = (0.0, trialCount == 0)
     for (id, thread) in busyThreads where isBeyondFloor(thread) && !thread.isOnTrial {
       guard thread.activity.isBlocked else {
         areAllBlocked = false
@@ -127,6 +136,6 @@ extension PoolPolicy {
       if thread.spentWhenBlocked == nil { busyThreads[id]?.spentWhenBlocked = budget.spent }
       share = max(share, thread.spentWhenBlocked ?? budget.spent)
     }
-    if areAllBlocked { budget.charge(extras, noMoreThan: share, limits: limits.resources) }
+    if areAllBlocked { budget.charge(extraCount, noMoreThan: share, limits: limits.resources) }
   }
 }

@@ -67,7 +67,9 @@ struct ThreadAllowance {
   ) {
     // It may only be behind the other blocked threads at a lock, until those have gone round a few times.
     if let total = totalAtFinish, work.finishes - total < 4 * others {
-      nextGrowth = max(nextGrowth, work.lastFinish + patience)
+      // Some of them may never return.
+      let latest = lastFinish + max(Self.stallTime, 16 * longestGap)
+      nextGrowth = max(nextGrowth, min(latest, work.lastFinish + patience))
     }
     guard now >= nextGrowth else { return }
     // A late call makes up for a little lost time, but must not open the floodgates.
