@@ -74,6 +74,31 @@
       }
     }
 
+    @Test func callbacksCompletionBlocksKeepPaceWhileTheDefaultQualityIsFull() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (other, computing, over) = (OperationQueue(), Locked(0), Gate())
+          for _ in 0..<20 * ProcessProbe.usableCores {
+            other.addOperation {
+              computing.increment()
+              while !over.isOpen { compute(for: .milliseconds(1)) }
+            }
+          }
+          try computing.wait { $0 >= ProcessProbe.usableCores }
+          let (queue, completed) = (OperationQueue.make(limit: 1), Locked(0))
+          queue.qualityOfService = .utility
+          for _ in 0..<300 {
+            let operation = try HeldOperation.executing(in: queue)
+            operation.completionBlock = { completed.increment() }
+            operation.finish()
+          }
+          #expect(completed.value >= 200)
+          over.open()
+          try other.drain()
+        }
+      }
+    }
+
     @Test(arguments: [(1, false), (-1, false), (-1, true)])
     func moreCompletionBlocksThanThreadsMayWaitForALaterOperation(limit: Int, ownWait: Bool) async {
       await #expect(processExitsWith: .success) { [limit = limit as Int, own = ownWait as Bool] in

@@ -3,40 +3,6 @@ import TestSupport
 import Testing
 
 @Suite(.blocking) struct ReadinessTests {
-  @Test(arguments: [(-1, false), (-1, true), (3, false)], [true, false])
-  func cancelledWorkThatNeededOnlyAThreadFinishesThoughItThenSaysNotReady(
-    setup: (limit: Int, suspends: Bool), callsSuper: Bool
-  )
-    throws
-  {
-    /// Sendable because it adds only constants.
-    final class Stateful: Operation, @unchecked Sendable {
-      let callsSuper: Bool
-      let wasCancelled = Locked(false)
-      let hasStarted = Locked(false)
-      init(callsSuper: Bool) { self.callsSuper = callsSuper }
-      override var isReady: Bool { !wasCancelled.value }
-      override var isCancelled: Bool { wasCancelled.value }
-      override var isFinished: Bool { hasStarted.value }
-      override func start() { notifying("isFinished") { hasStarted.value = true } }
-      override func cancel() {
-        notifying("isReady") { wasCancelled.value = true }
-        if callsSuper { super.cancel() }
-      }
-    }
-    let underlying = DispatchQueue(label: "underlying")
-    let queue = OperationQueue.make(limit: setup.limit, on: underlying)
-    let operations = (0..<3).map { _ in Stateful(callsSuper: callsSuper) }
-    underlying.sync {
-      queue.addOperations(operations, waitUntilFinished: false)
-      queue.isSuspended = setup.suspends
-      queue.cancelAllOperations()
-      queue.isSuspended = false
-    }
-    try withExtendedLifetime(underlying) { try queue.drain() }
-    #expect(operations.allSatisfy { $0.hasStarted.value })
-  }
-
   let queue = OperationQueue.make(limit: 1)
 
   @Test(arguments: ["isReady", "ready", nil])

@@ -36,6 +36,25 @@ import Testing
     try waiter.join()
   }
 
+  @Test func aBatchWaitEndsThoughSilentWorkEndsJustAfterItsWorkerHasAsked() throws {
+    /// Sendable because it adds only constants.
+    final class Joined: Operation, @unchecked Sendable {
+      let (ended, waitIsOver, isWorkerAboutToAsk) = (Gate(), Gate(), Locked(false))
+      override var isFinished: Bool {
+        guard isWorkerAboutToAsk.value else { return ended.isOpen }
+        isWorkerAboutToAsk.value = false
+        ended.open()
+        waitIsOver.pass()
+        return false
+      }
+      override func start() { isWorkerAboutToAsk.value = true }
+      override func waitUntilFinished() { ended.pass() }
+    }
+    let (queue, operation) = (OperationQueue(), Joined())
+    defer { operation.waitIsOver.open() }
+    try Background { queue.addOperations([operation], waitUntilFinished: true) }.join()
+  }
+
   @Test func everyWaiterWakesWhenTheOperationFinishes() throws {
     let parked = try ParkedOperation()
     let (queue, operation) = (parked.queue, parked.operation)

@@ -105,7 +105,7 @@ struct LifecycleState: Hashable {
     return !hasExecuted
   }
 
-  /// The queue's call of `start()` has returned, and the operation goes on without its worker.
+  /// The queue's call of `start()` has returned before the operation was seen to finish.
   mutating func leaveWorker() {
     assert(isStartedByQueue)
     set(.leftWorker)

@@ -5,11 +5,12 @@ extension Operation {
     guard lifecycle.apply({ $0.startByQueue(reportingProgress: reportingProgress) }) else { return }
     announce(.launched)
     traced(as: .start) { start() }
-    // An override may have finished its work without notifying.
-    if lifecycle.current.phase < .finishing { finishIfReported() }
     guard lifecycle.current.phase < .finishing else { return }
+    // An override may finish its work without notifying. A batch's wait asks only once it sees this
+    // mark, so the mark comes before the question.
     lifecycle.apply { $0.leaveWorker() }
-    announce(.leftWorker)
+    finishIfReported()
+    if lifecycle.current.phase < .finishing { announce(.leftWorker) }
   }
 
   /// The body of the base `start()`.

@@ -16,8 +16,9 @@ struct SchedulingRecord {
   /// The operation's own quality of service. The default defers to the queue's.
   var qos = QoS.default
   var isBarrier = false
-  /// Whether its `isReady` override took back a yes when Foundation would have sent it to Dispatch.
-  var wasWithdrawnLate = false
+  /// Whether Foundation would have sent it to Dispatch by now. From then on an `isReady` override
+  /// cannot hold it back once it is cancelled, or it would never finish.
+  var isCommitted = false
 
   @inline(__always)
   func isBlocked(_ reason: BlockReason) -> Bool { phase == .blocked && blockReason == reason }
@@ -49,10 +50,10 @@ struct SchedulingRecord {
   @inline(__always)
   mutating func schedule() {
     assert(phase == .ready || isBlocked(.parked))
-    (phase, holdsSlot) = (.scheduled, true)
+    (phase, holdsSlot, isCommitted) = (.scheduled, true, true)
   }
 
-  /// A worker takes the operation. With no limit it need not have been given a slot first.
+  /// A worker takes the operation. One that is only ready takes a free slot in the same step.
   @inline(__always)
   mutating func run() {
     assert(phase == .ready || phase == .scheduled)

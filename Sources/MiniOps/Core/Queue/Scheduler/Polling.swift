@@ -27,17 +27,16 @@ extension Scheduler {
     return .poll
   }
 
-  /// Many overrides say no once they are cancelled. On Foundation that comes too late for an operation
-  /// that has been sent to Dispatch, so it still starts, and gets to finish.
+  /// Many overrides say no once they are cancelled, which comes too late for a committed operation.
   @inline(never)
-  mutating func noteVeto(of operation: UnownedOperation) {
-    let record = operation.record
-    guard record.phase.isQueued, record.readiness.answer == .ready, !operation.withObject(\.isGated)
-    else { return }
+  mutating func noteVeto(_ veto: Readiness, of operation: UnownedOperation) {
+    guard operation.record.phase.isQueued else { return }
+    // With no limit there are no slots, and Foundation sends all that is ready while the queue runs.
     let hasQueueRun = !isSuspended || line.place(of: operation).sequence < firstAddedWhileSuspended
-    let isLate = record.holdsSlot || limit == nil && hasQueueRun && !isHeldByBarrier(operation)
-    operation.updateRecord { $0.wasWithdrawnLate = isLate }
-    if isLate { polling.mayBeDue = true }
+    let wasReady = operation.record.readiness.answer == .ready && !isHeldByBarrier(operation)
+    if limit == nil && hasQueueRun && wasReady { operation.updateRecord { $0.isCommitted = true } }
+    // Only a poll finds a subclass's own cancelled flag.
+    if operation.record.isCommitted && !veto.isCancelled { polling.mayBeDue = true }
   }
 
   /// For a worker that must start nothing. If work has become ready, the poll waits until that is done.

@@ -12,6 +12,8 @@ extension Scheduler {
 
   mutating func endCancelAll() {
     cancelAllCount -= 1
+    // An override may have set a cancelled flag of its own without notifying.
+    polling.mayBeDue = true
     if cancelAllCount == 0 { releaseUncancelled() }
   }
 

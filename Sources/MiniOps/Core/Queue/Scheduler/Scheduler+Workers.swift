@@ -107,9 +107,11 @@ extension Scheduler {
   }
 
   /// The block of the worker's last operation counts on it, even if it may no longer start such work.
+  /// Blocks that callbacks have left for other workers would pile up if those had no thread.
   @inline(__always)
   private mutating func takeCompletion(for worker: inout WorkerState) -> Operation? {
-    let qualities = worker.qualities.union(QoSSet(worker.qosOfWork))
+    let last = worker.qosOfWork
+    let qualities = worker.qualities.union(QoSSet(last)).union(QoSSet(last.forCompletion))
     guard !lists.withCompletions.isEmpty,
       let qos = lists.withCompletions.intersection(qualities).highest
     else { return nil }

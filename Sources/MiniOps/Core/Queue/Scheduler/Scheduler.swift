@@ -214,7 +214,7 @@ struct Scheduler: ~Copyable {
   @inline(__always)
   mutating func record(_ readiness: Readiness, for operation: UnownedOperation) {
     guard readiness.isNewer(than: operation.record.readiness) else { return }
-    if readiness.answer == .vetoed { noteVeto(of: operation) }
+    if readiness.answer == .vetoed { noteVeto(readiness, of: operation) }
     operation.updateRecord { $0.readiness = readiness }
     reconsider(operation)
   }
@@ -295,7 +295,9 @@ struct Scheduler: ~Copyable {
     let record = operation.record
     switch record.readiness.answer {
     case .waiting: return .waiting
-    case .vetoed: if !(record.wasWithdrawnLate && record.readiness.isCancelled) { return .vetoed }
+    case .vetoed:
+      let isTooLate = record.isCommitted && record.readiness.isCancelled
+      if !isTooLate || operation.withObject(\.isGated) { return .vetoed }
     case .ready: break
     }
     if record.readiness.isCancelled { return nil }

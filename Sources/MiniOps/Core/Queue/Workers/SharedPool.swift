@@ -80,7 +80,8 @@
       thread.notes.setCompleting(true)
       defer { thread.notes.setCompleting(false) }
       // Each is let go of before the next is taken, since that may wait for its `deinit`.
-      while next.take().map({ complete($0, on: thread, mayAdopt: false) }) != nil {
+      while let operation = next.take() {
+        _ = complete(consume operation, on: thread, mayAdopt: false)
         result.finishes += 1
         if case .complete(let operation) = update({ policy.nextCompletion(for: id, at: $0) }) {
           next = operation
