@@ -12,7 +12,7 @@ import Synchronization
   /// The invariant is that a reference which is read under the lock is retained before the unlock.
   /// That rests on the fence in `unlock()`, which Swift does not promise, so `OptimizerTests` checks
   /// it in a release build. `Mutex` would need no such trust, but makes the benchmark's closures 7%
-  /// slower and its producers 18%.
+  /// slower and its producers 18%. On Linux, Thread Sanitizer also misses its contended hand-overs.
   @usableFromInline
   package struct Lock: ~Copyable, Sendable {
     /// A few passes of the holder. Any longer shows in the time to add an operation and await it.

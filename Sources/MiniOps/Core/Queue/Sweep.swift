@@ -32,10 +32,8 @@ extension OperationQueue {
 ///
 /// Sendable because only the thread that watches uses `seen`.
 final class Sweep: @unchecked Sendable {
-  private static var lookInterval: Nanoseconds { .milliseconds(250) }
+  fileprivate static var lookInterval: Nanoseconds { .milliseconds(250) }
   private static var patience: Int { 4 }
-  /// The sweeps in progress, and whether a thread is watching them.
-  private static let watched = Mutex((sweeps: [ObjectIdentifier: Sweep](), hasThread: false))
 
   private let queue: OperationQueue
   /// The explorer need not see it, since it watches no sweep.
@@ -46,40 +44,53 @@ final class Sweep: @unchecked Sendable {
 
   fileprivate func cancel(_ operations: [Operation]) {
     let isWatched = queue.schedulerLock.withLock { queue.executor }.runsInRealTime
-    if isWatched { beginWatching() }
+    if isWatched { SweepWatch.shared.add(self) }
     for (index, operation) in operations.enumerated() {
       operation.cancel()
       returnedCalls.store(index + 1, ordering: .relaxed)
     }
-    if isWatched { Self.watched.withLock { $0.sweeps[ObjectIdentifier(self)] = nil } }
+    if isWatched { SweepWatch.shared.remove(self) }
   }
 
-  private func beginWatching() {
-    let hadThread = Self.watched.withLock { watched in
-      watched.sweeps[ObjectIdentifier(self)] = self
-      return exchange(&watched.hasThread, with: true)
-    }
-    if hadThread || HelperThread.start({ while Self.lookAtAll() {} }) { return }
-    Self.watched.withLock { $0.hasThread = false }
-  }
-
-  /// Returns false if there were none, and the thread is to exit.
-  private static func lookAtAll() -> Bool {
-    Pause.nap(for: lookInterval)
-    let sweeps = watched.withLock { watched in
-      watched.hasThread = !watched.sweeps.isEmpty
-      return Array(watched.sweeps.values)
-    }
-    for sweep in sweeps { sweep.look() }
-    return !sweeps.isEmpty
-  }
-
-  private func look() {
+  fileprivate func look() {
     queue.update { scheduler in
       let calls = returnedCalls.load(ordering: .relaxed)
       let isStalled = calls == seen.returnedCalls && scheduler.isStalledByCancelAll
       seen = (calls, isStalled ? seen.stalledLooks + 1 : 0)
       if seen.stalledLooks > Self.patience { scheduler.releaseUncancelled() }
     }
+  }
+}
+
+/// The sweeps in progress, and the thread that looks at them while there are any.
+///
+/// Sendable because `lock` guards the variables.
+private final class SweepWatch: @unchecked Sendable {
+  static let shared = SweepWatch()
+
+  private let lock = Lock()
+  private var sweeps: [ObjectIdentifier: Sweep] = [:]
+  private var hasThread = false
+
+  func add(_ sweep: Sweep) {
+    let hadThread = lock.withLock {
+      sweeps[ObjectIdentifier(sweep)] = sweep
+      return exchange(&hasThread, with: true)
+    }
+    if hadThread || HelperThread.start({ while self.lookAtAll() {} }) { return }
+    lock.withLock { hasThread = false }
+  }
+
+  func remove(_ sweep: Sweep) { lock.withLock { sweeps[ObjectIdentifier(sweep)] = nil } }
+
+  /// Returns false if there were none, and the thread is to exit.
+  private func lookAtAll() -> Bool {
+    Pause.nap(for: Sweep.lookInterval)
+    let current = lock.withLock {
+      hasThread = !sweeps.isEmpty
+      return Array(sweeps.values)
+    }
+    for sweep in current { sweep.look() }
+    return !current.isEmpty
   }
 }
