@@ -1,0 +1,55 @@
+/// Says when queues may take turns at the threads, and when the oldest work must go first.
+///
+/// On Foundation it always does, and programs come to rely on that. It keeps a producer close to its
+/// consumer, and finishes one job before the next opens its files. Taking turns would let those pile up.
+/// So it is suspended whenever the process grows much while queues compete.
+struct TurnTaking {
+  private static var allowedMemory: Int { 64_000_000 }
+
+  /// How far one resource has grown, as a share of what is allowed.
+  private struct HighWaterMark {
+    private var highest: Double?
+
+    var hasBeenPassed: Bool { highest != nil }
+
+    /// Returns whether `growth` is too much. Once it has been, that takes a quarter more each time.
+    mutating func raise(to growth: Int, of allowed: Int) -> Bool {
+      let share = Double(growth) / Double(allowed)
+      guard share > highest.map({ $0 + 0.25 }) ?? 1 else { return false }
+      highest = share
+      return true
+    }
+  }
+
+  /// What the process held when the queues began to compete.
+  private var base = Resources()
+  private var lastReading: Nanoseconds?
+  var nextReading = Nanoseconds.min
+  private var memory = HighWaterMark()
+  private var descriptors = HighWaterMark()
+  /// It is resumed in case the growth had another cause, and suspended for longer each time.
+  private var pause = Nanoseconds.milliseconds(60)
+  private var suspendedUntil = Nanoseconds.min
+
+  init(base: Resources = Resources()) { self.base = base }
+
+  func isSuspended(at now: Nanoseconds) -> Bool { now < suspendedUntil }
+
+  /// Takes in what the process holds while queues compete.
+  mutating func record(_ usage: Resources, limits: Resources, at now: Nanoseconds) {
+    let haveJustBegun = lastReading.map { now - $0 > .milliseconds(1_000) } ?? true
+    // Memory that has been given back was no pile. Descriptors can run out before the next reading,
+    // so they get no second chance.
+    let isGivenBack = usage.less(base).memory < Self.allowedMemory / 4 && !descriptors.hasBeenPassed
+    if haveJustBegun || isGivenBack { self = TurnTaking(base: haveJustBegun ? usage : base) }
+    lastReading = now
+
+    let (growth, spare) = (usage.less(base), limits.less(base))
+    let hasMoreMemory = memory.raise(to: growth.memory, of: Self.allowedMemory)
+    let hasMoreDescriptors = descriptors.raise(
+      to: growth.descriptors, of: max(1, spare.descriptors / 4))
+    guard hasMoreMemory || hasMoreDescriptors else { return }
+    if !isSuspended(at: now) { pause *= 8 }
+    suspendedUntil = now + pause
+  }
+}
