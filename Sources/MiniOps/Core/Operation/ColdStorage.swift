@@ -26,7 +26,7 @@ final class ColdStorage {
   let traceSerial = Atomic<Serial>(0)
   @exclusivity(unchecked) private(set) var rare: Rare?
   @exclusivity(unchecked) var hasPaidProgressUnit = false
-  @exclusivity(unchecked) private var isCompletionFixed = false
+  @exclusivity(unchecked) private var isCompletionFrozen = false
   /// The state of key-value observing. It has no size on Linux.
   @exclusivity(unchecked) var observing = ObservingState()
   #if canImport(ObjectiveC)
@@ -42,9 +42,9 @@ final class ColdStorage {
 
   /// Settles which completion block is to run, and returns whether there is one.
   @discardableResult
-  func fixCompletion() -> Bool {
-    if !isCompletionFixed { swap(&dueCompletion, &completionBlock) }
-    isCompletionFixed = true
+  func freezeCompletion() -> Bool {
+    if !isCompletionFrozen { swap(&dueCompletion, &completionBlock) }
+    isCompletionFrozen = true
     return dueCompletion != nil
   }
 }
@@ -72,7 +72,7 @@ extension Operation {
     var block: Closure?
     if let newBlock { block = Closure(run: newBlock) }
     withColdStorage { storage in
-      if lifecycle.current.phase >= .finishing { storage.fixCompletion() }
+      if lifecycle.current.phase >= .finishing { storage.freezeCompletion() }
       swap(&storage.completionBlock, &block)
     }
     withExtendedLifetime(block) {}

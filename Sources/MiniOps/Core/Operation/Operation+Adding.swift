@@ -19,7 +19,7 @@ extension Operation {
   final func makeSubmission(to queue: OperationQueue) -> Submission {
     queuePointer.store(.passUnretained(queue), ordering: .releasing)
     if let mistake = lifecycle.apply({ $0.add() }) { Misuse.added(self, mistake) }
-    if dependencyList != nil { operationLock.withLock { updateDependencyList() } }
+    if dependencyList != nil { operationLock.withLock { noteQueueInDependencyList() } }
     if queue.tracing.isOn { queue.tracing.follow(self, joining: queue) }
     if queue.isSimulated { queue.showToSimulation(self) }
 

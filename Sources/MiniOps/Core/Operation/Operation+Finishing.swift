@@ -39,8 +39,8 @@ extension Operation {
     let (queue, hasCompletion) = operationLock.withLock {
       let queue = queuePointer.load(ordering: .acquiring)?.takeUnretainedValue()
       queuePointer.store(nil, ordering: .relaxed)
-      updateDependencyList()
-      return (queue, coldStorage?.fixCompletion() ?? false)
+      noteQueueInDependencyList()
+      return (queue, coldStorage?.freezeCompletion() ?? false)
     }
     let otherQueues = released.deliver(toQueuesOtherThan: queue)
     // The last release of a queue is user code.

@@ -32,11 +32,11 @@ extension Operation {
     dependencyList?.hasUnmetEdges != true || lifecycle.current.isCancelled
   }
 
-  /// Asks `isReady` and passes the answer to the queue, if the operation is waiting in one.
+  /// Asks `isReady` and passes the answer to the queue, if it is in one and has not started.
   final func refreshReadiness() {
     let readiness = askReadiness()
     let state = lifecycle.current
-    if state.isAdded && !state.isStartedByQueue { currentQueue?.record(readiness, for: self) }
+    if state.isAdded && !state.isStartedByQueue { currentQueue?.setReadiness(readiness, of: self) }
   }
 
   @inline(__always)

@@ -10,7 +10,7 @@ struct Preferences: ~Copyable {
 
   /// Nil until set, since only then may the quality of service stand in for it.
   ///
-  /// It is sequentially consistent, like the status. So if setting races with adding, either the
+  /// It is sequentially consistent, like the life cycle. So if setting races with adding, either the
   /// adder sees the new priority or the setter sees that the operation is queued.
   @inline(__always)
   var priority: Operation.QueuePriority? {
@@ -22,7 +22,7 @@ struct Preferences: ~Copyable {
     QoS(rawValue: qosBits.load(ordering: .relaxed) & ~Self.inheritedBit) ?? .default
   }
 
-  /// Whether the class was copied from the queue, and so says nothing about rank.
+  /// Whether the quality was copied from the queue, and so says nothing about rank.
   var isQoSInherited: Bool {
     qosBits.load(ordering: .relaxed) & Self.inheritedBit != 0
   }

@@ -6,7 +6,8 @@ extension OperationQueue {
   /// Reports one event to the scheduler and acts on the outcome. Nothing else changes a scheduler.
   ///
   /// - Parameters:
-  ///   - catchingUp: False only for an event that lets nothing overtake what was added before it.
+  ///   - catchingUp: Whether to empty the inbox and give out free slots first, and conclude in full.
+  ///     It is false only for an event that lets nothing overtake what was added before it.
   ///   - event: The change to make, under the lock.
   @inline(__always)
   final func update<Result>(catchingUp: Bool = true, _ event: (inout Scheduler) -> Result) -> Result
@@ -14,10 +15,11 @@ extension OperationQueue {
     schedulerLock.lock()
     if catchingUp { scheduler.catchUp() }
     let result = event(&scheduler)
-    if catchingUp || selfReference == nil || scheduler.needsConclusion() {
-      concludeAndUnlock()
-    } else {
+    // A worker can fill an empty line from the inbox, and the queue must then retain itself.
+    if !catchingUp && selfReference != nil && scheduler.concludeQuickly() {
       schedulerLock.unlock()
+    } else {
+      concludeAndUnlock()
     }
     return result
   }
@@ -85,13 +87,13 @@ extension OperationQueue {
 
   // MARK: Changes while waiting
 
-  final func record(_ readiness: Readiness, for operation: Operation) {
-    update { $0.record(readiness, for: UnownedOperation(operation)) }
+  final func setReadiness(_ readiness: Readiness, of operation: Operation) {
+    update { $0.setReadiness(readiness, of: UnownedOperation(operation)) }
   }
 
-  /// Records answers about operations that the caller retains, and ranks them as a whole.
-  final func record(_ answers: [(UnownedOperation, Readiness)]) {
-    update { for (operation, readiness) in answers { $0.record(readiness, for: operation) } }
+  /// The caller retains the operations. It is one event, so they compete for slots as a whole.
+  final func setReadiness(_ answers: [(UnownedOperation, Readiness)]) {
+    update { for (operation, readiness) in answers { $0.setReadiness(readiness, of: operation) } }
   }
 
   final func reprioritize(_ operation: Operation) {
@@ -100,7 +102,7 @@ extension OperationQueue {
 
   // MARK: Leaving
 
-  /// Takes out a finished operation, after ranking those of `released` that are in this queue.
+  /// Takes out a finished operation, once those of `released` in this queue can compete for its slot.
   ///
   /// - Returns: What to do once it counts as finished, and whether a worker will run its completion
   ///   block.
@@ -110,23 +112,26 @@ extension OperationQueue {
     useSlot: (inout Scheduler) -> Void
   ) -> (waiters: WatcherSet?, gateWork: GateWork?, runsCompletion: Bool) {
     let leaver = UnownedOperation(operation)
-    // One that has not started may still be in the inbox. Edges, barriers and gates let others through.
+    // Work that this finish lets through must not overtake the inbox. And if the operation has not
+    // started, it may still be in there.
     let letsOthersThrough = !released.isEmpty || operation.isBarrier || operation.isGated
     let catchesUp = letsOthersThrough || !operation.lifecycle.current.isStartedByQueue
     return update(catchingUp: catchesUp) { scheduler in
-      released.forEach(in: self) { scheduler.record($1, for: $0) }
+      released.forEach(in: self) { scheduler.setReadiness($1, of: $0) }
       scheduler.remove(leaver)
       let runsCompletion = hasCompletion && scheduler.isOnSharedThreads
       if runsCompletion {
         scheduler.lists.appendCompletion(of: leaver, at: qosOfCompletion(of: operation))
       }
       if released.isEmpty { useSlot(&scheduler) }
+      // The caller must act on this only after the operation counts as finished.
       let gateWork = scheduler.settleGates()
       return (scheduler.takeWaitersToWake(), gateWork, runsCompletion)
     }
   }
 
-  /// Takes out a closure that has run, and only then releases what it captured.
+  /// Takes out a closure that has run. What it captured is released last, since a `deinit` may block
+  /// or wait for the queue.
   @inline(__always)
   final func removeClosure(at place: Place) {
     let (finished, waiters) = update(catchingUp: false) {

@@ -30,6 +30,7 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   final let emptyFlag = Atomic<Bool>(true)
 
   private final let thirdGap = CacheLineGap()
+  /// A copy of `emptyFlag`, so that an event need not read the cache line that waiters spin on.
   @exclusivity(unchecked) final var wasEmpty = true
   /// Cuts short a worker's spinning.
   final let wakeFlag = Atomic<Bool>(false)

@@ -65,14 +65,14 @@ extension Operation {
   /// Tells the dependency list how a finishing dependency may reach this operation. The caller
   /// holds the operation's lock.
   @inline(__always)
-  final func updateDependencyList() {
+  final func noteQueueInDependencyList() {
     dependencyList?.setQueued(queuePointer.load(ordering: .sequentiallyConsistent) != nil)
   }
 
   private final func makeDependencyList() -> DependencyList {
     let list = DependencyList(owner: UnownedOperation(self))
     dependencyStorage.store(list.storage, ordering: .sequentiallyConsistent)
-    if lifecycle.current.isAdded { updateDependencyList() }
+    if lifecycle.current.isAdded { noteQueueInDependencyList() }
     if isAskedOutsideQueues { list.makeReachable(self) }
     return list
   }

@@ -56,7 +56,7 @@ struct ReleasedDependents: ~Copyable {
     visit { if $0.isIn(queue) { body($0.operation, $0.readiness) } }
   }
 
-  /// Hands each queue other than `own` its share in one piece, to be ranked as a whole.
+  /// Hands each queue other than `own` its share in one piece, to compete for slots as a whole.
   ///
   /// - Returns: Those queues, since the last release of one is user code.
   @inline(__always)
@@ -77,12 +77,12 @@ struct ReleasedDependents: ~Copyable {
       }
       guard hasSeveral else {
         queues.append(queue)
-        return item.operation.withObject { queue.record(item.readiness, for: $0) }
+        return item.operation.withObject { queue.setReadiness(item.readiness, of: $0) }
       }
       if shares[ObjectIdentifier(queue)] == nil { queues.append(queue) }
       shares[ObjectIdentifier(queue), default: []].append((item.operation, item.readiness))
     }
-    for queue in queues { shares[ObjectIdentifier(queue)].map(queue.record) }
+    for queue in queues { shares[ObjectIdentifier(queue)].map(queue.setReadiness) }
     return queues
   }
 

@@ -41,7 +41,7 @@ extension Scheduler {
 
   /// For a worker that must start nothing. If work has become ready, the poll waits until that is done.
   mutating func assignOnlyPoll(_ worker: inout WorkerState) -> Assignment {
-    workers.checkIn(&worker) && shouldPoll ? beginPoll(by: &worker) : .leave
+    workers.endRole(of: &worker) && shouldPoll ? beginPoll(by: &worker) : .leave
   }
 }
 
@@ -66,7 +66,7 @@ extension OperationQueue {
         if isNews { changed.append((operation, readiness)) }
       }
     }
-    record(changed.map { (UnownedOperation($0.operation), $0.readiness) })
+    setReadiness(changed.map { (UnownedOperation($0.operation), $0.readiness) })
     withExtendedLifetime(changed) {}
     let cost = executor.processorTime - began
     let pause = update { scheduler in

@@ -26,8 +26,7 @@ extension Scheduler {
   }
 
   /// At least this many closures that could start outrank a ready operation.
-  func closureCount(before operation: UnownedOperation?) -> Int {
-    guard let operation else { return .max }
+  func closureCount(before operation: UnownedOperation) -> Int {
     guard !isHoldingBackUncancelled else { return 0 }
     let unblocked = closureCountBeforeBarrier
     return operation.record.rank.level > Rank.normalLevel

@@ -50,20 +50,23 @@ extension Scheduler {
   /// Whether all the work that there is has a worker looking for it, which needs no waking.
   @inline(__always)
   var isEveryQualityCovered: Bool {
+    // A spinning worker may need its flag set, which only a full conclusion does.
+    guard isOnSharedThreads, workers.spinning.isEmpty else { return false }
     let listed = lists.withReady.union(lists.withScheduled).setting(.default, to: false)
     let inUse = listed.union(lists.withCompletions).union(QoSSet(qos))
-    return inUse.subtracting(workers.looking).union(workers.spinning).isEmpty && isOnSharedThreads
+    return inUse.subtracting(workers.looking).isEmpty
   }
 
   /// Decides what a worker does next.
   @inline(__always)
   mutating func assign(_ worker: inout WorkerState, _ options: WorkerOptions) -> Assignment {
-    guard workers.checkIn(&worker) else { return .leave }
+    guard workers.endRole(of: &worker) else { return .leave }
     if worker.role == .busy { polling.mayBeDue = true }
-    // Spinning before emptying the inbox lets a batch build up there.
-    let spinsFirst = options.maySpin && worker.role == .busy
-    if isInboxOpen && (shouldPoll || !spinsFirst && !qualitiesWithWork.contains(qos)) {
-      emptyInbox()
+    if isInboxOpen {
+      // Spinning first lets a batch build up in the inbox.
+      let spinsFirst = options.maySpin && worker.role == .busy
+      let needsMoreWork = !spinsFirst && !qualitiesWithWork.contains(qos)
+      if needsMoreWork || shouldPoll { emptyInbox() }
     }
     if let elapsed = options.timeSinceRateCheck, let rest = restIfSpare(&worker, elapsed: elapsed) {
       return rest
@@ -103,7 +106,7 @@ extension Scheduler {
   mutating func dismiss(_ worker: inout WorkerState, mayComplete: Bool) -> Operation? {
     if worker.role == .busy { (polling.mayBeDue, workers.isAnyAtWork) = (true, false) }
     if lists.readyCount | line.waitingClosureCount == 0 { forgetOverdueRound(at: worker.qos) }
-    return workers.checkIn(&worker) && mayComplete ? takeCompletion(for: &worker) : nil
+    return workers.endRole(of: &worker) && mayComplete ? takeCompletion(for: &worker) : nil
   }
 
   /// The block of the worker's last operation counts on it, even if it may no longer start such work.
@@ -208,7 +211,7 @@ extension Scheduler {
   @inline(__always)
   var startableCount: Int {
     guard hasFreeSlot else { return lists.scheduledCount }
-    let waiting = lists.readyCount &+ closureCountBeforeBarrier
-    return lists.scheduledCount &+ min(waiting, (limit ?? .max) &- slotsInUse)
+    let needingSlots = lists.readyCount &+ closureCountBeforeBarrier
+    return lists.scheduledCount &+ min(needingSlots, (limit ?? .max) &- slotsInUse)
   }
 }

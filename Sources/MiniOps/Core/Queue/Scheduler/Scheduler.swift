@@ -17,12 +17,12 @@ struct Scheduler: ~Copyable {
   private var finishingCount = 0
 
   var barrierCount = 0
-  /// All that comes after it waits.
+  /// The oldest barrier. Later work waits for it.
   var firstBarrier: Place?
   private(set) var isBarrierRunning = false
   /// Calls of `cancelAllOperations()` in progress.
   var cancelAllCount = 0
-  /// True during those, unless one has had to let go.
+  /// Whether only cancelled work may start. That ends early if a `cancel()` stalls the queue.
   var isHoldingBackUncancelled = false
   /// Closures before this sequence number have been cancelled.
   var firstUncancelled: UInt64 = 0
@@ -37,7 +37,8 @@ struct Scheduler: ~Copyable {
   }
   /// A sequence number, which means nothing while the queue runs.
   private(set) var firstAddedWhileSuspended: UInt64 = 0
-  /// Waiting closures keep the one that they were added at, which the line stores for each segment.
+  /// A waiting closure keeps the quality that it was added at. The line stores one for each segment,
+  /// so a change starts a new segment.
   var qos = QoS.default { didSet { if qos != oldValue { line.endSegment() } } }
   /// False on a user's Dispatch queue.
   var isOnSharedThreads = true
@@ -73,29 +74,28 @@ struct Scheduler: ~Copyable {
   @inline(__always)
   mutating func catchUp() {
     if isInboxOpen { emptyInbox() }
-    if line.waitingClosureCount | lists.readyCount > 0 { giveOutSlots(wrappingClosures: true) }
+    if line.waitingClosureCount | lists.readyCount > 0 { giveOutSlots(fillingAll: true) }
   }
 
-  /// While a backlog drains and a spare worker is looking, taking or finishing one entry leaves
-  /// nothing to do but pass its slot on. If any worker would take the next in rank, the slot is just left
-  /// free for that, until an event catches up.
+  /// Ends an event of a draining backlog, or returns false if it needs ``conclude()``.
+  ///
+  /// While a spare worker is looking, there is nothing to do but pass a slot on. If any worker would
+  /// take the next in rank, the slot is just left free for that, until an event catches up.
   @inline(__always)
-  mutating func needsConclusion() -> Bool {
-    guard !line.isEmpty, gatekeeper == nil, isEveryQualityCovered else { return true }
-    guard limit != nil else { return false }
+  mutating func concludeQuickly() -> Bool {
+    guard !line.isEmpty, gatekeeper == nil, isEveryQualityCovered else { return false }
+    guard limit != nil else { return true }
     if !lists.withReady.subtracting(QoSSet(.default)).isEmpty { giveOutSlots() }
     recordArrivals()
-    return false
+    return true
   }
 
   /// Ends an event. Its slots are given out only now, so all that it made ready competes for them.
   @inline(__always)
   mutating func conclude() -> WakeUps {
-    // Under a very wide limit, wrapping that is put off could all fall to one later call.
-    let hasManySlotHolders = min(line.waitingClosureCount, limit ?? 0) > 1_000
-    if lists.readyCount > 0 || hasManySlotHolders {
-      giveOutSlots(wrappingClosures: hasManySlotHolders)
-    }
+    // Under a very wide limit, one later event could otherwise have to wrap thousands of closures.
+    let hasManyToWrap = min(line.waitingClosureCount, limit ?? 0) > 1_000
+    if lists.readyCount > 0 || hasManyToWrap { giveOutSlots(fillingAll: hasManyToWrap) }
     recordArrivals()
     var wakeUps = WakeUps()
     requestWorkers(&wakeUps)
@@ -106,25 +106,27 @@ struct Scheduler: ~Copyable {
     return wakeUps
   }
 
-  /// Under an explicit limit slots are given out ahead of workers. With no limit the backlog stays
+  /// Under an explicit limit slots are usually given out ahead of workers. With no limit the backlog stays
   /// ready until a worker comes, so that priority and suspension still apply to it.
   ///
   /// A closure can hold a slot only once it is wrapped. So until an event might give its slot to
   /// something else, that is just left free for it.
   @inline(__always)
-  mutating func giveOutSlots(wrappingClosures: Bool = false) {
+  mutating func giveOutSlots(fillingAll: Bool = false) {
     if let limit, !isSuspended, slotsInUse &- parked.count < limit {
-      giveOutSlots(upTo: limit, wrappingClosures: wrappingClosures)
+      giveOutSlots(upTo: limit, fillingAll: fillingAll)
     }
   }
 
   @inline(never)
-  private mutating func giveOutSlots(upTo limit: Int, wrappingClosures: Bool) {
+  private mutating func giveOutSlots(upTo limit: Int, fillingAll: Bool) {
     while slotsInUse - parked.count < limit {
       let next = lists.firstReady()
       if let closure = nextClosure(before: next) {
         let freeSlots = limit - (slotsInUse - parked.count)
-        guard wrappingClosures || closureCount(before: next) < freeSlots else { return }
+        // If every free slot is due to a closure, nothing overtakes those, so they can stay bare.
+        let areAllForClosures = next.map { closureCount(before: $0) >= freeSlots } ?? true
+        if areAllForClosures && !fillingAll { return }
         wrapWaitingClosure(at: closure)
         continue
       }
@@ -212,7 +214,7 @@ struct Scheduler: ~Copyable {
   }
 
   @inline(__always)
-  mutating func record(_ readiness: Readiness, for operation: UnownedOperation) {
+  mutating func setReadiness(_ readiness: Readiness, of operation: UnownedOperation) {
     guard readiness.isNewer(than: operation.record.readiness) else { return }
     if readiness.answer == .vetoed { noteVeto(readiness, of: operation) }
     operation.updateRecord { $0.readiness = readiness }

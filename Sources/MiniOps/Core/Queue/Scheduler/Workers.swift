@@ -102,9 +102,9 @@ struct Workers {
   /// Counts a worker that is sent only to poll.
   mutating func requestPoll() { pollingCount += 1 }
 
-  /// Ends a worker's role. Returns false if the queue has disowned it.
+  /// Stops counting a worker, until it is given a new role. Returns false if the queue has disowned it.
   @inline(__always)
-  mutating func checkIn(_ worker: inout WorkerState) -> Bool {
+  mutating func endRole(of worker: inout WorkerState) -> Bool {
     guard worker.generation == generation else { return false }
     switch worker.role {
     case .requested:

@@ -80,7 +80,7 @@ struct Worker: Sendable {
       queue.removeClosure(at: place)
     case .complete(let operation): complete(operation, on: thread)
     case .poll, .spin, .nap:
-      waitInRole()
+      pollOrIdle()
       return true
     case .leave: return false
     }
@@ -90,7 +90,7 @@ struct Worker: Sendable {
   }
 
   @inline(never)
-  private mutating func waitInRole() {
+  private mutating func pollOrIdle() {
     switch state.role {
     case .polling: queue.pollVetoed()
     case .napping: idleTimer.nap()
