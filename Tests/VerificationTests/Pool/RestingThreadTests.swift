@@ -77,6 +77,18 @@ import Testing
     #expect(pool.grant() == 2)
   }
 
+  @Test func emptyTurnsDoNotMakeRealWorkLookBrisk() {
+    var pool = Pool.withNapper()
+    for _ in 0..<8 { #expect(pool.request() == nil) }
+    for turn in 0..<30 {
+      _ = turn % 3 == 0 ? pool.end(1, after: 10) : pool.end(1, after: 1, finishes: 0)
+      #expect(pool.request() == 1)
+    }
+    pool.now += .microseconds(1)
+    #expect(pool.policy.endNap(of: 2, at: pool.now) == .sleep)
+    #expect(pool.grant() == 2)
+  }
+
   @Test func aNapperTakesARequestThatTheOthersKeepPassingOver() {
     var pool = Pool.withNapper()
     let client = PoolClient.ID(queue: 100, qos: .utility)

@@ -14,7 +14,7 @@ enum Rest: Equatable {
 /// waking a thread for each would cost more than all the rest. So one idle thread of a quality of
 /// service may spin, and while turns end in quick succession one naps in place of being woken.
 struct RestingThreads {
-  /// The turns that have ended.
+  /// The turns that have ended with work done. A spare worker's empty one would make slow work look quick.
   fileprivate(set) var turnCount = 0
   /// The threads that were started for this quality and are computing, in work of whichever.
   var computingCount = 0
@@ -99,7 +99,7 @@ extension PoolPolicy.Tier {
     _ thread: PoolThreadID, after result: TurnResult, isSpare: Bool, at now: Nanoseconds
   ) -> Rest {
     let isAnotherAwake = resting.isAnyAwake(at: now) && idle.count > 1
-    resting.turnCount &+= 1
+    if result.finishes > 0 { resting.turnCount &+= 1 }
     if isSpare && resting.napper == nil && (resting.computingCount > 0 || isAnotherAwake) {
       idle.insert(idle.removeLast(), at: 0)
       return nap(thread, for: Pause.shortestNap, at: now)
