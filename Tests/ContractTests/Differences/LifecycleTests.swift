@@ -76,23 +76,32 @@ import Testing
     #expect(stragglers == 0)
   }
 
-  @Test(arguments: [Wait.forAll, .forBatch])
-  func queueWaitsOutlastAGetterThatTurnsTrueBeforeItsNotification(wait: Wait) throws {
-    let underlying = DispatchQueue(label: "underlying")
-    let (queue, first, second) = (
-      OperationQueue.make(on: underlying), HeldOperation(), HeldOperation()
-    )
+  @Test func aWaitForAllOutlastsAGetterThatTurnsTrueBeforeItsNotification() throws {
+    let parked = try ParkedOperation()
+    let (queue, operation) = (parked.queue, parked.operation)
+    operation.reportsFinished.value = true
     let waiter = Background {
-      queue.addOperations([first, second], waitUntilFinished: wait == .forBatch)
-      if wait == .forAll { queue.waitUntilAllOperationsAreFinished() }
+      queue.waitUntilAllOperationsAreFinished()
       return queue.operationCount
     }
-    for operation in [first, second] { try operation.started.wait() }
-    underlying.sync {}
-    second.reportsFinished.value = true
-    first.finish()
     #expect(waiter.staysBlocked())
-    second.finish()
+    operation.finish()
+    #expect(try waiter.join() == 0)
+  }
+
+  @Test func aBatchWaitThatBelievesAGetterLeavesTheOperationGone() throws {
+    let underlying = DispatchQueue(label: "underlying")
+    let queue = OperationQueue.make(on: underlying)
+    let (silent, last) = (HeldOperation(), HeldOperation())
+    let waiter = Background {
+      queue.addOperations([silent, last], waitUntilFinished: true)
+      return queue.operationCount
+    }
+    for operation in [silent, last] { try operation.started.wait() }
+    underlying.sync {}
+    // The wait begins with the last, so it comes to the other only after this.
+    silent.reportsFinished.value = true
+    last.finish()
     #expect(try waiter.join() == 0)
   }
 
