@@ -113,11 +113,11 @@ extension Scheduler {
   /// Blocks that callbacks have left for other workers would pile up if those had no thread.
   @inline(__always)
   private mutating func takeCompletion(for worker: inout WorkerState) -> Operation? {
+    guard !lists.withCompletions.isEmpty else { return nil }
     let last = worker.qosOfWork
     let qualities = worker.qualities.union(QoSSet(last)).union(QoSSet(last.forCompletion))
-    guard !lists.withCompletions.isEmpty,
-      let qos = lists.withCompletions.intersection(qualities).highest
-    else { return nil }
+    let waiting = lists.withCompletions.intersection(qualities)
+    guard let qos = waiting.contains(last) ? last : waiting.highest else { return nil }
     workers.noteStart(of: qos, by: &worker)
     return lists.takeCompletion(at: qos)
   }
