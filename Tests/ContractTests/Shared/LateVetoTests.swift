@@ -18,7 +18,7 @@ import Testing
 
     init(_ style: Style) { self.style = style }
 
-    override var isReady: Bool { !isWithdrawn.value }
+    override var isReady: Bool { super.isReady && !isWithdrawn.value }
     override var isCancelled: Bool { ownFlag.value }
     override var isFinished: Bool { hasStarted.value }
     override func start() { notifying("isFinished") { hasStarted.value = true } }
@@ -59,6 +59,60 @@ import Testing
       queue.addOperations([earlier, operation], waitUntilFinished: false)
       queue.cancelAllOperations()
     }
+    try withExtendedLifetime(underlying) { try queue.drain() }
+    #expect(operation.hasStarted.value)
+  }
+
+  @Test(arguments: Style.allCases)
+  func itFinishesIfCancellingAnEarlierOneFreesASlot(style: Style) throws {
+    /// Sendable because it adds no state.
+    final class EndsWhenCancelled: HeldOperation, @unchecked Sendable {
+      override func cancel() { finish() }
+    }
+    let queue = OperationQueue.make(limit: 1, on: underlying)
+    let (earlier, operation) = (EndsWhenCancelled(), Stateful(style))
+    queue.addOperations([earlier, operation], waitUntilFinished: false)
+    try earlier.started.wait()
+    underlying.sync { queue.cancelAllOperations() }
+    try withExtendedLifetime(underlying) { try queue.drain() }
+    #expect(operation.hasStarted.value)
+  }
+
+  @Test(arguments: Style.allCases)
+  func itFinishesThoughALimitWasSetMeanwhile(style: Style) throws {
+    let queue = OperationQueue.make(on: underlying)
+    let operations = (0..<3).map { _ in Stateful(style) }
+    underlying.sync {
+      queue.addOperations(operations, waitUntilFinished: false)
+      queue.maxConcurrentOperationCount = 1
+      queue.cancelAllOperations()
+    }
+    try withExtendedLifetime(underlying) { try queue.drain() }
+    #expect(operations.allSatisfy { $0.hasStarted.value })
+  }
+
+  @Test func itFinishesThoughItGainedADependencyMeanwhile() throws {
+    /// Sendable because it adds no state.
+    final class UnreadyOnceCancelled: Operation, @unchecked Sendable {
+      override var isReady: Bool { super.isReady && !isCancelled }
+    }
+    let (queue, operation) = (OperationQueue.make(on: underlying), UnreadyOnceCancelled())
+    underlying.sync {
+      queue.addOperation(operation)
+      operation.addDependency(Operation())
+      operation.cancel()
+    }
+    try withExtendedLifetime(underlying) { try queue.drain() }
+    #expect(operation.isFinished)
+  }
+
+  @Test func itFinishesIfCancellingTookItPastABarrier() throws {
+    let queue = OperationQueue.make(on: underlying)
+    let (earlier, operation) = (try HeldOperation.executing(in: queue), Stateful(.callsSuperFirst))
+    queue.addBarrierBlock {}
+    queue.addOperation(operation)
+    underlying.sync { operation.cancel() }
+    earlier.finish()
     try withExtendedLifetime(underlying) { try queue.drain() }
     #expect(operation.hasStarted.value)
   }

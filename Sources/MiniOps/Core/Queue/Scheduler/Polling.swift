@@ -27,18 +27,6 @@ extension Scheduler {
     return .poll
   }
 
-  /// Many overrides say no once they are cancelled, which comes too late for a committed operation.
-  @inline(never)
-  mutating func noteVeto(_ veto: Readiness, of operation: UnownedOperation) {
-    guard operation.record.phase.isQueued else { return }
-    // With no limit there are no slots, and Foundation sends all that is ready while the queue runs.
-    let hasQueueRun = !isSuspended || line.place(of: operation).sequence < firstAddedWhileSuspended
-    let wasReady = operation.record.readiness.answer == .ready && !isHeldByBarrier(operation)
-    if limit == nil && hasQueueRun && wasReady { operation.updateRecord { $0.isCommitted = true } }
-    // Only a poll finds a subclass's own cancelled flag.
-    if operation.record.isCommitted && !veto.isCancelled { polling.mayBeDue = true }
-  }
-
   /// For a worker that must start nothing. If work has become ready, the poll waits until that is done.
   mutating func assignOnlyPoll(_ worker: inout WorkerState) -> Assignment {
     workers.endRole(of: &worker) && shouldPoll ? beginPoll(by: &worker) : .leave

@@ -28,15 +28,10 @@ struct Scheduler: ~Copyable {
   var firstUncancelled: UInt64 = 0
 
   /// Nil leaves it to the number of threads.
-  var limit: Int? { didSet { polling.mayBeDue = true } }
-  var isSuspended = false {
-    didSet {
-      polling.mayBeDue = true
-      if !oldValue { firstAddedWhileSuspended = line.nextSequence }
-    }
-  }
-  /// A sequence number, which means nothing while the queue runs.
-  private(set) var firstAddedWhileSuspended: UInt64 = 0
+  var limit: Int? { willSet { willChangeRoom() } }
+  var isSuspended = false { willSet { willChangeRoom() } }
+  /// Operations before this sequence number have been in the queue while it ran with no limit.
+  private(set) var firstAlwaysLimited: UInt64 = 0
   /// A waiting closure keeps the quality that it was added at. The line stores one for each segment,
   /// so a change starts a new segment.
   var qos = QoS.default { didSet { if qos != oldValue { line.endSegment() } } }
@@ -64,8 +59,14 @@ struct Scheduler: ~Copyable {
 
   var operationCount: Int { line.count &- barrierCount }
   var hasOperations: Bool { line.count | finishingCount != 0 }
+  var runsWithNoLimit: Bool { limit == nil && !isSuspended }
   /// A suspended queue has none to give.
   var hasFreeSlot: Bool { !isSuspended && slotsInUse < limit ?? .max }
+
+  private mutating func willChangeRoom() {
+    polling.mayBeDue = true
+    if runsWithNoLimit { firstAlwaysLimited = line.nextSequence }
+  }
 
   // MARK: Beginning and ending an event
 
@@ -216,7 +217,7 @@ struct Scheduler: ~Copyable {
   @inline(__always)
   mutating func setReadiness(_ readiness: Readiness, of operation: UnownedOperation) {
     guard readiness.isNewer(than: operation.record.readiness) else { return }
-    if readiness.answer == .vetoed { noteVeto(readiness, of: operation) }
+    if readiness.answer != .ready { noteHoldingBack(operation, by: readiness) }
     operation.updateRecord { $0.readiness = readiness }
     reconsider(operation)
   }
