@@ -7,6 +7,8 @@ package struct ExploredSystem {
 
   /// How many of the next requests for a thread are refused.
   package var refusalsLeft: Int
+  /// Whether every callback counts as running on its queue's global queue.
+  package var lendsThreads = false
   fileprivate var limits: PoolLimits
   /// Nil unless the scenario runs the real pool.
   private(set) var pool: SharedPool?
@@ -26,6 +28,13 @@ package struct ExploredSystem {
     return system
   }
 
+  /// Quick callbacks make the pool borrow a thread from Dispatch.
+  package static var lending: ExploredSystem {
+    var system = ExploredSystem()
+    system.lendsThreads = true
+    return system
+  }
+
   /// Runs `body` with a new pool for its queues, lets the idle threads exit, and ends the monitor.
   ///
   /// - Returns: Whether the pool was left with no thread, request or waiter on its books.
@@ -39,7 +48,7 @@ package struct ExploredSystem {
     let isAtRest =
       pool.threads.isEmpty && pool.waits.isEmpty && pool.policy.threadCount == 0
       && pool.policy.tiers.allSatisfy(\.requests.isEmpty)
-      && pool.policy.completionsBeforeAdopting(at: .max) > 0
+      && pool.policy.completionsBeforeAdopting(at: .max) > 0 && pool.borrowing.isAtRest
 
     Self.current.isEnding = true
     pool.monitorWakeUp.signal()
@@ -58,6 +67,8 @@ enum Platform {
   static var sharedExecutor: any QueueExecutor {
     ExploredSystem.current.pool ?? ExploredExecutor.shared
   }
+
+  static func couldBorrowCallingThread(at qos: QoS) -> Bool { ExploredSystem.current.lendsThreads }
 
   static func withAutoreleasePool(_ body: () -> Void) { body() }
 }

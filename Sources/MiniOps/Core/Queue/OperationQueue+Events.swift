@@ -115,8 +115,11 @@ extension OperationQueue {
     // Work that this finish lets through must not overtake the inbox. And if the operation has not
     // started, it may still be in there.
     let letsOthersThrough = !released.isEmpty || operation.isBarrier || operation.isGated
-    let catchesUp = letsOthersThrough || !operation.lifecycle.current.isStartedByQueue
+    let state = operation.lifecycle.current
+    let catchesUp = letsOthersThrough || !state.isStartedByQueue
+    let isInCallback = state.hasLeftWorker && Platform.couldBorrowCallingThread(at: qos)
     return update(catchingUp: catchesUp) { scheduler in
+      if isInCallback { scheduler.workers.noteCallback() }
       released.forEach(in: self) { scheduler.setReadiness($1, of: $0) }
       scheduler.remove(leaver)
       let runsCompletion = hasCompletion && scheduler.isOnSharedThreads

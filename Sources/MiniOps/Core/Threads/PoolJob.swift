@@ -1,5 +1,8 @@
 /// What a client gives one of the pool's threads to do.
 protocol PoolJob: Sendable {
+  /// A request for a thread, before it is made into a job.
+  associatedtype RawRequest
+
   /// The wait that it is for, which must hear if the system refuses the thread.
   var wait: PoolWait? { get }
 

@@ -12,6 +12,7 @@
     @exclusivity(unchecked) var policy = PoolPolicy<Job>(limits: Platform.poolLimits())
     @exclusivity(unchecked) var threads: [PoolThreadID: PoolThread<Job>] = [:]
     @exclusivity(unchecked) var monitor = MonitorTasks<Job>()
+    @exclusivity(unchecked) var borrowing = Borrowing<Job.RawRequest>()
     /// The known waits whose threads are asleep.
     @exclusivity(unchecked) var waits: [ObjectIdentifier: PoolWait] = [:]
     let monitorWakeUp = MonotonicSemaphore()

@@ -22,7 +22,8 @@ struct StartRate {
 extension Scheduler {
   @inline(__always)
   mutating func spinOrLeave(_ worker: inout WorkerState) -> Assignment {
-    guard workers.spinning.isEmpty else { return .leave }
+    // What follows a callback starts soonest on that callback's thread, so it must find no spinner.
+    guard workers.spinning.isEmpty && workers.lastCallback == .longAgo else { return .leave }
     workers.give(&worker, .spinning)
     return .spin
   }

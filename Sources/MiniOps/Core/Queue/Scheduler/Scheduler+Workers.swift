@@ -44,7 +44,7 @@ extension Scheduler {
   mutating func request(as role: WorkerRole) -> WorkerRequest {
     WorkerRequest(
       queue: queue.takeUnretainedValue(), arrival: nextArrival(), generation: workers.generation,
-      qos: qos, role: role)
+      qos: qos, role: role, lastCallback: workers.lastCallback)
   }
 
   /// Whether all the work that there is has a worker looking for it, which needs no waking.

@@ -19,6 +19,7 @@ struct WorkerRequest: Sendable {
   var qos: QoS
   /// What the queue counts the worker as until it first asks for work.
   var role: WorkerRole
+  let lastCallback: LastCallback
 }
 
 /// What the scheduler keeps with each worker.
@@ -77,8 +78,10 @@ struct Workers {
   private(set) var startCountAtRequest = 0
   /// The qualities of what has started in this run of 64 starts, and in the run before.
   private var started = (lately: QoSSet(), before: QoSSet())
+  private var startCountAtCallback = Int.min / 2
 
   var recentlyStarted: QoSSet { started.lately.union(started.before) }
+  var lastCallback: LastCallback { LastCallback(startsSince: startCount &- startCountAtCallback) }
 
   /// The qualities whose work would be noticed without requesting a worker.
   ///
@@ -143,6 +146,8 @@ struct Workers {
     if startCount % 64 == 0 { started = (QoSSet(), started.lately) }
     started.lately.insert(qos)
   }
+
+  mutating func noteCallback() { startCountAtCallback = startCount }
 
   /// The worker is about to be busy.
   mutating func noteOvertaking(by worker: inout WorkerState) {

@@ -6,6 +6,8 @@
 
   /// What queues give the pool's threads to do.
   enum QueueJob: PoolJob {
+    typealias RawRequest = WorkerRequest
+
     /// Be a worker.
     case visit(WorkerRequest, madeAt: Nanoseconds)
     /// Run a finished operation's completion block.
@@ -43,6 +45,7 @@
     var isShared: Bool { true }
 
     func send(_ request: WorkerRequest) {
+      if request.lastCallback != .longAgo && leaveToBorrowedThread(request) { return }
       replaceMonitorIfHandicapped()
       update { now in submit(request, at: now) }
     }
@@ -98,7 +101,7 @@
     }
 
     /// The caller holds `lock`. The limit is read under it so that the latest change wins.
-    private func submit(_ request: WorkerRequest, at now: Nanoseconds) {
+    func submit(_ request: WorkerRequest, at now: Nanoseconds) {
       let client = PoolClient.ID(queue: request.queue.serial, qos: request.qos)
       policy.submit(
         .visit(request, madeAt: now), for: client, home: request.queue.qos.home,
