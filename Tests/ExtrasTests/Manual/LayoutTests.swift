@@ -55,7 +55,9 @@ struct LayoutTests {
   }
 
   private func types(declaredIn lines: [Substring]) -> Set<Substring> {
-    let keywords: Set<Substring> = ["struct", "class", "enum", "protocol", "typealias"]
+    let keywords: Set<Substring> = [
+      "struct", "class", "enum", "protocol", "typealias", "associatedtype",
+    ]
     let pairs = lines.map(words).flatMap { zip($0, $0.dropFirst()) }
     return Set(pairs.filter { keywords.contains($0) && $1.first?.isUppercase == true }.map(\.1))
   }
