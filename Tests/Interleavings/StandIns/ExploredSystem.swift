@@ -68,7 +68,7 @@ enum Platform {
     ExploredSystem.current.pool ?? ExploredExecutor.shared
   }
 
-  static func couldBorrowCallingThread(at qos: QoS) -> Bool { ExploredSystem.current.lendsThreads }
+  static func isOnGlobalQueueThatLends(at qos: QoS) -> Bool { ExploredSystem.current.lendsThreads }
 
   static func withAutoreleasePool(_ body: () -> Void) { body() }
 }

@@ -7,46 +7,56 @@ import Testing
 @Suite struct BorrowingTests {
   private typealias Rules = Borrowing<Int>
 
-  /// Two callbacks have come in quick succession, the last at `now`.
-  private func opened(at now: Nanoseconds = 0, _ rules: Rules = Rules()) -> Rules {
-    var rules = rules
-    rules.noteCallback(at: now - .microseconds(10))
-    rules.noteCallback(at: now)
-    return rules
-  }
-
   private func accepts(_ rules: Rules, at now: Nanoseconds, qos: QoS = .default) -> Bool {
     var rules = rules
     return rules.accept(0, at: qos, now: now) != nil
   }
 
-  @Test func onlyQuickCallbacksBorrowAThread() {
-    var rules = Rules()
-    for time in (0..<20).map({ $0 * Rules.period }) {
-      rules.noteCallback(at: time)
-      #expect(!accepts(rules, at: time))
+  @Test func onlyQuickCallbacksCountAndOnlyForAWhile() {
+    var pace = CallbackPace()
+    for time in (0..<5).map(Nanoseconds.milliseconds) {
+      pace.record(at: time, startCount: 0)
+      #expect(pace.quickUntil(startCount: 0) == nil)
     }
-    #expect(accepts(opened(), at: 0))
-    #expect(!accepts(opened(), at: Rules.period))
+    pace.record(at: .microseconds(4_100), startCount: 10)
+    #expect(pace.quickUntil(startCount: 73) == .microseconds(4_600))
+    #expect(pace.quickUntil(startCount: 74) == nil)
+    pace.record(at: nil, startCount: 10)
+    #expect(pace.quickUntil(startCount: 10) == nil)
   }
 
   @Test func anItemServesOnlyTheQualityOfItsGlobalQueue() {
-    var rules = opened()
+    var rules = Rules()
     _ = rules.accept(0, at: .utility, now: 0)
     #expect(accepts(rules, at: 0, qos: .utility))
     #expect(!accepts(rules, at: 0, qos: .default))
   }
 
-  @Test(arguments: [(150, 0), (1_200, 4_000), (60_000_000, 1_000_000)])
-  func aLongBodyPausesBorrowing(microseconds: Int, pause: Int) {
-    var rules = opened()
-    let (end, pause) = (Nanoseconds.microseconds(microseconds), Nanoseconds.microseconds(pause))
-    _ = rules.accept(0, at: .default, now: 0)
+  @Test func anItemThatWaitsGivesUpItsRequestsAndTakesNoMore() {
+    var rules = Rules()
+    for request in 1...3 { _ = rules.accept(request, at: .default, now: 0) }
     rules.begin(at: 0)
-    #expect(rules.next(at: 0) == 0)
-    #expect(rules.end(at: end).isEmpty)
-    #expect(accepts(opened(at: end + pause - 1, rules), at: end + pause - 1) == (pause == 0))
-    #expect(accepts(opened(at: end + pause, rules), at: end + pause))
+    #expect(rules.next(at: 0) == 1)
+    #expect(rules.beginWait(at: 1) == [2, 3])
+    #expect(!accepts(rules, at: 1))
+  }
+
+  /// Each round has one body, during which a second request may come.
+  @Test(arguments: [(30, true, 1_000...1_000), (300, false, 1_000...1_000), (300, true, 60...90)])
+  func onlyBodiesThatDelayOtherWorkPauseBorrowing(
+    microseconds: Int, hasSecond: Bool, borrowedRounds: ClosedRange<Int>
+  ) {
+    var (rules, count) = (Rules(), 0)
+    for now in (0..<1_000).map({ Nanoseconds.microseconds($0 * microseconds) })
+    where rules.accept(1, at: .default, now: now) != nil {
+      count += 1
+      rules.begin(at: now)
+      #expect(rules.next(at: now) == 1)
+      if hasSecond { _ = rules.accept(2, at: .default, now: now) }
+      while rules.next(at: now + .microseconds(microseconds)) != nil {}
+      _ = rules.end()
+    }
+    #expect(borrowedRounds.contains(count))
   }
 
   /// Dispatch and the bodies take any time, from none to many periods.
@@ -69,7 +79,6 @@ import Testing
         if now == nextOffer {
           offers += 1
           nextOffer = offers < 300 ? now + delay() / 4 : .max
-          if Bool.random(using: &random) { rules.noteCallback(at: now) }
           guard let steps = rules.accept(offers, at: .default, now: now) else { continue }
           accepted[offers] = now
           #expect(steps.sendsItem == (nextStep == .max), "Seed \(seed)")
@@ -81,7 +90,7 @@ import Testing
           let request = rules.next(at: now)
           (nextStep, hasBegun) = (request == nil ? .max : now + delay() / 2, true)
           serve(request.map { [$0] } ?? [], counting: &servedByItems)
-          if request == nil { serve(rules.end(at: now), counting: &servedByPool) }
+          if request == nil { serve(rules.end(), counting: &servedByPool) }
         } else {
           let (overdue, repeats) = rules.check(at: now)
           serve(overdue, counting: &servedByPool)

@@ -22,6 +22,8 @@
     private let signals = Atomic<UInt32>(0)
     /// A copy of the policy's.
     let completionsBeforeAdopting = Atomic<Int>(0)
+    /// A copy of the time at which `borrowing` resumes.
+    let borrowingResumesAt = Synchronization.Atomic<Nanoseconds>(.min)
     /// The nice value that new threads cannot get below, or `.min` if that is no handicap.
     let inheritedNiceness = Synchronization.Atomic<Int32>(.min)
     private let otherGap = CacheLineGap()

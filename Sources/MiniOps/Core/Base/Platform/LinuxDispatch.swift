@@ -8,7 +8,7 @@
       CoreSet.allowed.count > 1 ? QoS.allCases.map { Array($0.globalQueue.label.utf8CString) } : nil
 
     /// Whether the caller runs on the global queue of this quality, and that could lend a thread.
-    static func couldBorrowCallingThread(at qos: QoS) -> Bool {
+    static func isOnGlobalQueueThatLends(at qos: QoS) -> Bool {
       // The label is valid while its queue runs this thread.
       labelsOfLenders.map { strcmp(dispatch_queue_get_label(nil), $0[qos.index]) == 0 } ?? false
     }

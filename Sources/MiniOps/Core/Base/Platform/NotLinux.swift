@@ -7,8 +7,6 @@
 
     static var processorTimeOfThread: Nanoseconds { ProcessorTime.ofThread }
 
-    static func couldBorrowCallingThread(at qos: QoS) -> Bool { false }
-
     static func withAutoreleasePool(_ body: () -> Void) {
       #if canImport(ObjectiveC)
         autoreleasepool(invoking: body)

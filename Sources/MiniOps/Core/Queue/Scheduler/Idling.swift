@@ -22,8 +22,7 @@ struct StartRate {
 extension Scheduler {
   @inline(__always)
   mutating func spinOrLeave(_ worker: inout WorkerState) -> Assignment {
-    // What follows a callback starts soonest on that callback's thread, so it must find no spinner.
-    guard workers.spinning.isEmpty && workers.lastCallback == .longAgo else { return .leave }
+    guard workers.spinning.isEmpty else { return .leave }
     workers.give(&worker, .spinning)
     return .spin
   }

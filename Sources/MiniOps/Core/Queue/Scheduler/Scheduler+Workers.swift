@@ -43,8 +43,9 @@ extension Scheduler {
   @inline(__always)
   mutating func request(as role: WorkerRole) -> WorkerRequest {
     WorkerRequest(
-      queue: queue.takeUnretainedValue(), arrival: nextArrival(), generation: workers.generation,
-      qos: qos, role: role, lastCallback: workers.lastCallback)
+      queue: queue.takeUnretainedValue(), arrival: nextArrival(),
+      callbacksAreQuickUntil: workers.callbacksAreQuickUntil, generation: workers.generation,
+      qos: qos, role: role)
   }
 
   /// Whether all the work that there is has a worker looking for it, which needs no waking.
@@ -62,9 +63,11 @@ extension Scheduler {
   mutating func assign(_ worker: inout WorkerState, _ options: WorkerOptions) -> Assignment {
     guard workers.endRole(of: &worker) else { return .leave }
     if worker.role == .busy { polling.mayBeDue = true }
+    // What follows a quick callback starts soonest on Dispatch, and a spinner would take it first.
+    let maySpin = options.maySpin && workers.callbacksAreQuickUntil == nil
     if isInboxOpen {
       // Spinning first lets a batch build up in the inbox.
-      let spinsFirst = options.maySpin && worker.role == .busy
+      let spinsFirst = maySpin && worker.role == .busy
       let needsMoreWork = !spinsFirst && !qualitiesWithWork.contains(qos)
       if needsMoreWork || shouldPoll { emptyInbox() }
     }
@@ -81,7 +84,7 @@ extension Scheduler {
     if let assignment = startNext(among: ownQualities(of: worker), for: &worker) {
       return assignment
     }
-    return assignWithoutOwnWork(&worker, maySpin: options.maySpin)
+    return assignWithoutOwnWork(&worker, maySpin: maySpin)
   }
 
   @inline(never)

@@ -15,11 +15,12 @@ struct WorkerRequest: Sendable {
   let queue: OperationQueue
   /// When the work that it is for arrived.
   let arrival: Arrival
+  /// See ``CallbackPace``.
+  let callbacksAreQuickUntil: Nanoseconds?
   let generation: UInt32
   var qos: QoS
   /// What the queue counts the worker as until it first asks for work.
   var role: WorkerRole
-  let lastCallback: LastCallback
 }
 
 /// What the scheduler keeps with each worker.
@@ -78,10 +79,10 @@ struct Workers {
   private(set) var startCountAtRequest = 0
   /// The qualities of what has started in this run of 64 starts, and in the run before.
   private var started = (lately: QoSSet(), before: QoSSet())
-  private var startCountAtCallback = Int.min / 2
+  private var callbacks = CallbackPace()
 
   var recentlyStarted: QoSSet { started.lately.union(started.before) }
-  var lastCallback: LastCallback { LastCallback(startsSince: startCount &- startCountAtCallback) }
+  var callbacksAreQuickUntil: Nanoseconds? { callbacks.quickUntil(startCount: startCount) }
 
   /// The qualities whose work would be noticed without requesting a worker.
   ///
@@ -147,7 +148,9 @@ struct Workers {
     started.lately.insert(qos)
   }
 
-  mutating func noteCallback() { startCountAtCallback = startCount }
+  mutating func noteCallback(at now: Nanoseconds?) {
+    callbacks.record(at: now, startCount: startCount)
+  }
 
   /// The worker is about to be busy.
   mutating func noteOvertaking(by worker: inout WorkerState) {

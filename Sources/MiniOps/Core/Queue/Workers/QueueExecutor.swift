@@ -22,6 +22,9 @@ protocol QueueExecutor: AnyObject, Sendable {
   /// Whether the calling thread is one of its own, and work is waiting for one. It is only a hint.
   var needsCallersCore: Bool { get }
 
+  /// Whether the caller is on the global queue of this quality, and workers could be sent there too.
+  func mayBorrowFromCallersQueue(at qos: QoS) -> Bool
+
   /// Blocks the calling thread until `latch` opens, which it does when `awaited` is over.
   func block(until latch: Latch, awaiting awaited: Awaited)
 }
@@ -34,6 +37,8 @@ extension QueueExecutor {
   func limitDidChange(of queue: OperationQueue) {}
 
   var needsCallersCore: Bool { false }
+
+  func mayBorrowFromCallersQueue(at qos: QoS) -> Bool { false }
 
   func block(until latch: Latch, awaiting awaited: Awaited) {
     while !latch.isOpen { latch.sleep() }

@@ -1,24 +1,33 @@
 #if os(Linux)
   import Dispatch
+  import Synchronization
 
-  // Carries out the decisions of `Borrowing`.
+  // Carries out the decisions of `Borrowing`. The policy does not count the borrowed thread.
   extension SharedPool {
     private typealias Rules = Borrowing<WorkerRequest>
 
+    func mayBorrowFromCallersQueue(at qos: QoS) -> Bool {
+      Platform.isOnGlobalQueueThatLends(at: qos)
+        && .now >= borrowingResumesAt.load(ordering: .relaxed)
+    }
+
     /// Returns false if the request needs one of the pool's own threads.
+    @inline(never)
     func leaveToBorrowedThread(_ request: WorkerRequest) -> Bool {
-      let qos = request.queue.qos
-      let steps = lock.withLock {
-        let now = Nanoseconds.now
-        if request.lastCallback == .justNow { borrowing.noteCallback(at: now) }
-        // The item serves requests as they come, and knows nothing of older work.
-        return currentSignals.servesOldestFirst ? nil : borrowing.accept(request, at: qos, now: now)
-      }
-      guard let steps else { return false }
+      let (qos, now) = (request.queue.qos, Nanoseconds.now)
+      // Passing the work that waits could let a producer run far ahead of its consumer.
+      guard now < request.callbacksAreQuickUntil ?? .min, !currentSignals.isAnyContended,
+        let steps = lock.withLock({ borrowing.accept(request, at: qos, now: now) })
+      else { return false }
       // The check comes first, since Dispatch holds up a caller while the system refuses it a thread.
       if steps.schedulesCheck { update { now in scheduleCheck(after: now) } }
       if steps.sendsItem { qos.globalQueue.async { self.serveOnBorrowedThread() } }
       return true
+    }
+
+    /// What the borrowed thread is about to wait for may be among the requests that are left to it.
+    func takeBackRequests() {
+      update { now in for request in borrowing.beginWait(at: now) { submit(request, at: now) } }
     }
 
     /// The caller holds `lock`.
@@ -31,38 +40,41 @@
     }
 
     private func serveOnBorrowedThread() {
-      let began = Nanoseconds.now
-      var leftOver: [WorkerRequest] = []
-      func takeNext(at now: Nanoseconds) -> WorkerRequest? {
+      let (thread, began) = (ThreadState.current, Nanoseconds.now)
+      var (now, leftOver) = (began, [WorkerRequest]())
+      func takeNext() -> WorkerRequest? {
         if let request = borrowing.next(at: now) { return request }
-        leftOver = borrowing.end(at: now)
+        leftOver = borrowing.end()
+        if borrowing.resumesAt > now {
+          borrowingResumesAt.store(borrowing.resumesAt, ordering: .relaxed)
+        }
         return nil
       }
 
+      thread.isBorrowed = true
       var next = lock.withLock {
         borrowing.begin(at: began)
-        return takeNext(at: began)
+        return takeNext()
       }
       // Each is let go of before the next is taken, since that may run its queue's `deinit`.
       while let request = next.take() {
-        visit(consume request, until: began + Rules.patience)
-        next = lock.withLock { takeNext(at: .now) }
+        visit(consume request, on: thread, timeSlice: began + Rules.patience - now)
+        now = .now
+        next = lock.withLock { takeNext() }
       }
-      if !leftOver.isEmpty {
-        update { now in for request in leftOver { submit(request, at: now) } }
-      }
+      thread.isBorrowed = false
+      guard !leftOver.isEmpty else { return }
+      update { now in for request in leftOver { submit(request, at: now) } }
     }
 
-    /// The worker never idles, since the callback that it would wait for may need this thread.
     @inline(never)
-    private func visit(_ request: consuming WorkerRequest, until deadline: Nanoseconds) {
-      let (thread, options) = (ThreadState.current, WorkerOptions(cores: Int32(Platform.coreCount)))
+    private func visit(
+      _ request: consuming WorkerRequest, on thread: ThreadState, timeSlice: Nanoseconds
+    ) {
       var worker = Worker(request)
-      repeat {
-        worker.state.qualities = currentSignals.qualitiesOpenToAll.union(QoSSet(worker.state.qos))
-        guard worker.perform(worker.nextAssignment(options), on: thread) else { return }
-      } while Nanoseconds.now < deadline
-      worker.leave(on: thread)
+      worker.pool = .passUnretained(self)
+      // The next callback may need this thread, so the worker must not idle.
+      worker.takeTurn(on: thread, timeSlice: timeSlice) { currentSignals.withAllContended }
     }
   }
 #endif

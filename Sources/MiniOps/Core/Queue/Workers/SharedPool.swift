@@ -45,7 +45,7 @@
     var isShared: Bool { true }
 
     func send(_ request: WorkerRequest) {
-      if request.lastCallback != .longAgo && leaveToBorrowedThread(request) { return }
+      if request.callbacksAreQuickUntil != nil && leaveToBorrowedThread(request) { return }
       replaceMonitorIfHandicapped()
       update { now in submit(request, at: now) }
     }
@@ -93,11 +93,9 @@
       return result
     }
 
-    /// Takes over a completion block from one of the pool's threads. Returns whether that thread
-    /// must end its turn.
+    /// Takes over a completion block from a worker. Returns whether that must end its turn.
     func adoptCompletion(of operation: Operation, from thread: ThreadState) -> Bool {
-      guard let id = thread.poolThread else { return false }
-      return update { policy.adoptCompletion(.complete(operation), from: id, at: $0) }
+      update { policy.adoptCompletion(.complete(operation), from: thread.poolThread, at: $0) }
     }
 
     /// The caller holds `lock`. The limit is read under it so that the latest change wins.

@@ -36,6 +36,9 @@ final class ThreadState {
   /// Set if this is one of the pool's threads.
   @exclusivity(unchecked) var poolThread: PoolThreadID?
 
+  /// Set while the pool borrows this thread from Dispatch.
+  @exclusivity(unchecked) var isBorrowed = false
+
   @exclusivity(unchecked) var batch: AwaitedBatch?
 
   let status = ThreadStatus.current

@@ -5,55 +5,60 @@
 /// So while such callbacks come quickly, Dispatch gets an item that starts the next operations.
 ///
 /// There is only ever one item, so blocked work can take only one thread from the program. Nothing
-/// depends on it, since the pool takes over any request that it leaves waiting.
+/// depends on it, since the pool takes back any request that it leaves waiting.
 struct Borrowing<RawRequest> {
   /// How long the item may take to begin, and then how long it may stay. Work that lasts longer is
   /// worth waking more threads for.
   static var patience: Nanoseconds { .microseconds(100) }
-  /// Callbacks that are further apart than this hardly notice a wake-up. Nor does the monitor cost
-  /// much if it checks on the item this often.
+  /// How often the monitor checks on the item.
   static var period: Nanoseconds { .microseconds(500) }
 
   /// The requests that are left to the item.
   private var waiting = FIFO<RawRequest>()
   /// Its global queue, and when it was sent or, once it has, when it began.
   private var item: (qos: QoS, since: Nanoseconds)?
-  private var lastCallback = Nanoseconds.min
-  /// Requests are accepted only between these times.
-  private var (opensAt, closesAt) = (Nanoseconds.min, Nanoseconds.min)
   private var isCheckScheduled = false
+  private var hasAcceptedSinceCheck = false
+  /// Since when a request has been waiting behind the item's work.
+  private var delayBegan: Nanoseconds?
+  /// When the delays will have been made up for. Until then no request is accepted.
+  private(set) var resumesAt = Nanoseconds.min
 
   var isAtRest: Bool { item == nil && waiting.isEmpty && !isCheckScheduled }
-
-  /// A callback has made a request.
-  mutating func noteCallback(at now: Nanoseconds) {
-    if now - Self.period < lastCallback { closesAt = now + Self.period }
-    lastCallback = now
-  }
 
   /// Accepts a request whose queue has this quality, and returns what to do for it. Nil declines it.
   mutating func accept(_ request: RawRequest, at qos: QoS, now: Nanoseconds)
     -> (sendsItem: Bool, schedulesCheck: Bool)?
   {
-    guard isOpen(at: now), item?.qos ?? qos == qos else { return nil }
+    guard now >= resumesAt, !isLate(at: now), item?.qos ?? qos == qos else { return nil }
     waiting.append(request)
+    (hasAcceptedSinceCheck, delayBegan) = (true, delayBegan ?? now)
     defer { (item, isCheckScheduled) = (item ?? (qos, now), true) }
     return (item == nil, !isCheckScheduled)
   }
 
   /// The item has begun.
-  mutating func begin(at now: Nanoseconds) { item?.since = now }
+  mutating func begin(at now: Nanoseconds) {
+    item?.since = now
+    delayBegan = nil
+  }
 
-  /// The next request for the item to serve. If there is none, it must ``end(at:)``.
+  /// The next request for the item to serve. If there is none, it must ``end()``.
   mutating func next(at now: Nanoseconds) -> RawRequest? {
-    waiting.isEmpty || isLate(at: now) ? nil : waiting.remove(at: 0)
+    if let began = delayBegan.take() { makeUp(forDelay: now - began, at: now) }
+    guard !waiting.isEmpty, !isLate(at: now) else { return nil }
+    if waiting.count > 1 { delayBegan = now }
+    return waiting.remove(at: 0)
+  }
+
+  /// The item is about to sleep. Returns the requests that the pool must serve.
+  mutating func beginWait(at now: Nanoseconds) -> [RawRequest] {
+    if !isLate(at: now) { item?.since = now - Self.patience }
+    return takeAll()
   }
 
   /// The item is over. Returns the requests that the pool must serve.
-  mutating func end(at now: Nanoseconds) -> [RawRequest] {
-    // Requests may have waited behind a long body. A pause keeps that to a small part of the time.
-    let overtime = now - (item?.since ?? now) - 2 * Self.patience
-    if overtime > 0 { opensAt = now + min(4 * overtime, .milliseconds(1_000)) }
+  mutating func end() -> [RawRequest] {
     item = nil
     return takeAll()
   }
@@ -61,13 +66,16 @@ struct Borrowing<RawRequest> {
   /// Returns the requests that the pool must serve, and whether to check again after a ``period``.
   mutating func check(at now: Nanoseconds) -> (overdue: [RawRequest], repeats: Bool) {
     let overdue = isLate(at: now) ? takeAll() : []
-    // While it is open, the next request would only have to wake the monitor again.
-    isCheckScheduled = !waiting.isEmpty || isOpen(at: now)
+    // While requests keep coming, the next would only have to wake the monitor again.
+    (isCheckScheduled, hasAcceptedSinceCheck) = (!waiting.isEmpty || hasAcceptedSinceCheck, false)
     return (overdue, isCheckScheduled)
   }
 
-  private func isOpen(at now: Nanoseconds) -> Bool {
-    opensAt <= now && now < closesAt && !isLate(at: now)
+  /// A long body delays work that another thread could have run beside it. Pauses hold what that loses
+  /// to a sixteenth of all time. Up to a millisecond may be saved up, since any thread can lose its core.
+  private mutating func makeUp(forDelay delay: Nanoseconds, at now: Nanoseconds) {
+    let loss = min(delay, 2 * Self.period) - 2 * Pause.wakeUpCost
+    if loss > 0 { resumesAt = max(resumesAt, now - .milliseconds(16)) + 16 * loss }
   }
 
   private func isLate(at now: Nanoseconds) -> Bool { now - (item?.since ?? now) >= Self.patience }

@@ -45,9 +45,9 @@ extension PoolPolicy {
 
   /// Takes over a completion block. Returns whether `thread` must now end its turn.
   @discardableResult
-  mutating func adoptCompletion(_ job: Job, from thread: PoolThreadID, at now: Nanoseconds) -> Bool
+  mutating func adoptCompletion(_ job: Job, from thread: PoolThreadID?, at now: Nanoseconds) -> Bool
   {
-    guard let source = busyThreads[thread]?.client, source != .completions else {
+    guard let source = thread.flatMap({ busyThreads[$0]?.client }), source != .completions else {
       enqueueCompletion(job, from: nil, at: now)
       return true
     }
