@@ -36,6 +36,14 @@ struct PoolCaseTests {
     #expect(try #require(outcome.finishTime) <= 500 * .millisecond)
   }
 
+  @Test(arguments: [1, 2, 3, 4, 5, 6, 8, 10, 14, 20, 30])
+  func aCoreIdlesOnlyForPartOfTheTimeThatABodyComputedBeforeItBlocked(milliseconds: Int) throws {
+    let body: [Step] = [.compute(milliseconds * 1_000), .meet(0, parties: 54)]
+    let outcome = run(on: .init(cores: 54, quota: 1), .add(Batch(54, to: 0, body: body)))
+    let computing = VirtualTime(54 * milliseconds) * .millisecond
+    #expect(try #require(outcome.finishTime) <= computing * 8 / 5 + 50 * .millisecond)
+  }
+
   @Test func dearSpinnersThatStartAtDifferentTimesGetTheirWork() {
     let spinner = Batch(1, to: 0, body: [.hold(megabytes: 300, descriptors: 0), .spinOn(0)])
     let outcome = run(
