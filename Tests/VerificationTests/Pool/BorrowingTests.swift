@@ -12,17 +12,12 @@ import Testing
     return rules.accept(0, at: qos, now: now) != nil
   }
 
-  @Test func onlyQuickCallbacksCountAndOnlyForAWhile() {
-    var pace = CallbackPace()
-    for time in (0..<5).map(Nanoseconds.milliseconds) {
-      pace.record(at: time, startCount: 0)
-      #expect(pace.quickUntil(startCount: 0) == nil)
-    }
-    pace.record(at: .microseconds(4_100), startCount: 10)
-    #expect(pace.quickUntil(startCount: 73) == .microseconds(4_600))
-    #expect(pace.quickUntil(startCount: 74) == nil)
-    pace.record(at: nil, startCount: 10)
-    #expect(pace.quickUntil(startCount: 10) == nil)
+  @Test func aRequestPassesThePoolsLineOnlyWhileThatMovesQuickly() {
+    var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
+    #expect(policy.mayBePassed(at: 0))
+    policy.submit(0, for: PoolClient.ID(queue: 1, qos: .utility), limit: 0, arrival: 0, at: 0)
+    #expect(policy.mayBePassed(at: Rules.patience - 1))
+    #expect(!policy.mayBePassed(at: Rules.patience))
   }
 
   @Test func anItemServesOnlyTheQualityOfItsGlobalQueue() {

@@ -117,9 +117,9 @@ extension OperationQueue {
     let letsOthersThrough = !released.isEmpty || operation.isBarrier || operation.isGated
     let state = operation.lifecycle.current
     let catchesUp = letsOthersThrough || !state.isStartedByQueue
-    let callbackTime = state.hasLeftWorker ? timeIfCallerMayLend : nil
+    let isQuickCallback = state.hasLeftWorker && Platform.sharedExecutor.timeCallback(at: qos)
     return update(catchingUp: catchesUp) { scheduler in
-      if state.hasLeftWorker { scheduler.workers.noteCallback(at: callbackTime) }
+      if state.hasLeftWorker { scheduler.workers.noteCallback(isQuick: isQuickCallback) }
       released.forEach(in: self) { scheduler.setReadiness($1, of: $0) }
       scheduler.remove(leaver)
       let runsCompletion = hasCompletion && scheduler.isOnSharedThreads
@@ -151,11 +151,6 @@ extension OperationQueue {
       scheduler.removeFromLine(UnownedOperation(operation))
       return scheduler.takeWaitersToWake()
     }?.send(.finished)
-  }
-
-  /// The time, if the next operations could start where this callback runs.
-  private final var timeIfCallerMayLend: Nanoseconds? {
-    Platform.sharedExecutor.mayBorrowFromCallersQueue(at: qos) ? .now : nil
   }
 
   /// A worker looks for completion blocks as soon as its operation returns. The block of any other

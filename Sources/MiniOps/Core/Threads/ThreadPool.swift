@@ -29,6 +29,8 @@
     private let otherGap = CacheLineGap()
     /// It only keeps a rough bound, so the explorer need not see it.
     let runningCompletions = Synchronization.Atomic<Int>(0)
+    /// About when an operation last finished on a global queue that could lend a thread.
+    let timeOfCallback = Synchronization.Atomic<Nanoseconds>(.min)
 
     @inline(__always)
     var currentSignals: PoolSignals { PoolSignals(bits: signals.load(ordering: .relaxed)) }

@@ -43,9 +43,8 @@ extension Scheduler {
   @inline(__always)
   mutating func request(as role: WorkerRole) -> WorkerRequest {
     WorkerRequest(
-      queue: queue.takeUnretainedValue(), arrival: nextArrival(),
-      callbacksAreQuickUntil: workers.callbacksAreQuickUntil, generation: workers.generation,
-      qos: qos, role: role)
+      queue: queue.takeUnretainedValue(), arrival: nextArrival(), generation: workers.generation,
+      followsQuickCallbacks: workers.followsQuickCallbacks, qos: qos, role: role)
   }
 
   /// Whether all the work that there is has a worker looking for it, which needs no waking.
@@ -64,7 +63,7 @@ extension Scheduler {
     guard workers.endRole(of: &worker) else { return .leave }
     if worker.role == .busy { polling.mayBeDue = true }
     // What follows a quick callback starts soonest on Dispatch, and a spinner would take it first.
-    let maySpin = options.maySpin && workers.callbacksAreQuickUntil == nil
+    let maySpin = options.maySpin && !workers.followsQuickCallbacks
     if isInboxOpen {
       // Spinning first lets a batch build up in the inbox.
       let spinsFirst = maySpin && worker.role == .busy

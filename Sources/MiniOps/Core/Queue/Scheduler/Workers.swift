@@ -15,9 +15,8 @@ struct WorkerRequest: Sendable {
   let queue: OperationQueue
   /// When the work that it is for arrived.
   let arrival: Arrival
-  /// See ``CallbackPace``.
-  let callbacksAreQuickUntil: Nanoseconds?
   let generation: UInt32
+  let followsQuickCallbacks: Bool
   var qos: QoS
   /// What the queue counts the worker as until it first asks for work.
   var role: WorkerRole
@@ -79,10 +78,12 @@ struct Workers {
   private(set) var startCountAtRequest = 0
   /// The qualities of what has started in this run of 64 starts, and in the run before.
   private var started = (lately: QoSSet(), before: QoSSet())
-  private var callbacks = CallbackPace()
+  /// The count of starts at which the last quick callback stops counting.
+  private var endOfQuickCallbacks = 0
 
   var recentlyStarted: QoSSet { started.lately.union(started.before) }
-  var callbacksAreQuickUntil: Nanoseconds? { callbacks.quickUntil(startCount: startCount) }
+  /// Whether the next operations would start soonest on Dispatch. See ``Borrowing``.
+  var followsQuickCallbacks: Bool { startCount < endOfQuickCallbacks }
 
   /// The qualities whose work would be noticed without requesting a worker.
   ///
@@ -148,9 +149,8 @@ struct Workers {
     started.lately.insert(qos)
   }
 
-  mutating func noteCallback(at now: Nanoseconds?) {
-    callbacks.record(at: now, startCount: startCount)
-  }
+  /// After a run of starts with no callback, other work decides the queue's speed.
+  mutating func noteCallback(isQuick: Bool) { endOfQuickCallbacks = isQuick ? startCount + 64 : 0 }
 
   /// The worker is about to be busy.
   mutating func noteOvertaking(by worker: inout WorkerState) {

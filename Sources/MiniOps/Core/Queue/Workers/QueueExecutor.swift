@@ -22,8 +22,9 @@ protocol QueueExecutor: AnyObject, Sendable {
   /// Whether the calling thread is one of its own, and work is waiting for one. It is only a hint.
   var needsCallersCore: Bool { get }
 
-  /// Whether the caller is on the global queue of this quality, and workers could be sent there too.
-  func mayBorrowFromCallersQueue(at qos: QoS) -> Bool
+  /// Hears that a callback is finishing an operation of a queue of this quality. Returns whether it is
+  /// one of a quick series, whose next workers had best be sent to the caller's Dispatch queue.
+  func timeCallback(at qos: QoS) -> Bool
 
   /// Blocks the calling thread until `latch` opens, which it does when `awaited` is over.
   func block(until latch: Latch, awaiting awaited: Awaited)
@@ -38,7 +39,7 @@ extension QueueExecutor {
 
   var needsCallersCore: Bool { false }
 
-  func mayBorrowFromCallersQueue(at qos: QoS) -> Bool { false }
+  func timeCallback(at qos: QoS) -> Bool { false }
 
   func block(until latch: Latch, awaiting awaited: Awaited) {
     while !latch.isOpen { latch.sleep() }

@@ -6,19 +6,23 @@
   extension SharedPool {
     private typealias Rules = Borrowing<WorkerRequest>
 
-    func mayBorrowFromCallersQueue(at qos: QoS) -> Bool {
-      Platform.isOnGlobalQueueThatLends(at: qos)
-        && .now >= borrowingResumesAt.load(ordering: .relaxed)
+    func timeCallback(at qos: QoS) -> Bool {
+      guard Platform.isOnGlobalQueueThatLends(at: qos) else { return false }
+      let (now, last) = (Nanoseconds.now, timeOfCallback.load(ordering: .relaxed))
+      // Writing it at every callback would pass its memory between the cores.
+      if now - Rules.patience > last { timeOfCallback.store(now, ordering: .relaxed) }
+      return now - Rules.period < last && now >= borrowingResumesAt.load(ordering: .relaxed)
     }
 
     /// Returns false if the request needs one of the pool's own threads.
     @inline(never)
     func leaveToBorrowedThread(_ request: WorkerRequest) -> Bool {
       let (qos, now) = (request.queue.qos, Nanoseconds.now)
-      // Passing the work that waits could let a producer run far ahead of its consumer.
-      guard now < request.callbacksAreQuickUntil ?? .min, !currentSignals.isAnyContended,
-        let steps = lock.withLock({ borrowing.accept(request, at: qos, now: now) })
-      else { return false }
+      guard now - Rules.period < timeOfCallback.load(ordering: .relaxed) else { return false }
+      let steps = lock.withLock {
+        policy.mayBePassed(at: now) ? borrowing.accept(request, at: qos, now: now) : nil
+      }
+      guard let steps else { return false }
       // The check comes first, since Dispatch holds up a caller while the system refuses it a thread.
       if steps.schedulesCheck { update { now in scheduleCheck(after: now) } }
       if steps.sendsItem { qos.globalQueue.async { self.serveOnBorrowedThread() } }

@@ -45,7 +45,7 @@
     var isShared: Bool { true }
 
     func send(_ request: WorkerRequest) {
-      if request.callbacksAreQuickUntil != nil && leaveToBorrowedThread(request) { return }
+      if request.followsQuickCallbacks && leaveToBorrowedThread(request) { return }
       replaceMonitorIfHandicapped()
       update { now in submit(request, at: now) }
     }

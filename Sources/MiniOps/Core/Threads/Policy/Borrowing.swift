@@ -10,7 +10,8 @@ struct Borrowing<RawRequest> {
   /// How long the item may take to begin, and then how long it may stay. Work that lasts longer is
   /// worth waking more threads for.
   static var patience: Nanoseconds { .microseconds(100) }
-  /// How often the monitor checks on the item.
+  /// Callbacks that are further apart than this hardly notice a wake-up. Nor does the monitor cost much
+  /// if it checks on the item this often.
   static var period: Nanoseconds { .microseconds(500) }
 
   /// The requests that are left to the item.
@@ -82,5 +83,16 @@ struct Borrowing<RawRequest> {
 
   private mutating func takeAll() -> [RawRequest] {
     (0..<waiting.count).map { _ in waiting.remove(at: 0) }
+  }
+}
+
+extension PoolPolicy {
+  /// Whether a request may go to the borrowed thread, past those in line. If it passed a line that is
+  /// slow, a producer could run far ahead of its consumer, and the pool would not see them compete.
+  func mayBePassed(at now: Nanoseconds) -> Bool {
+    !turnTaking.isSuspended(at: now)
+      && tiers.allSatisfy {
+        $0.requests.isEmpty || now - $0.requests[0].time < Borrowing<Job>.patience
+      }
   }
 }
