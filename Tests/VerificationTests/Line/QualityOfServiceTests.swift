@@ -20,6 +20,21 @@ import Testing
     #expect(log.events == (0..<20).map { "\($0)" })
   }
 
+  /// The callback's block has a worker of its own on the way, and the worker's block has none.
+  @Test func aWorkerTakesItsOwnCompletionBlockBeforeACallbacks() {
+    let (driver, log, callback) = (HandDrivenQueue(), EventLog(), CallbackOperation())
+    callback.completionBlock = { log.record("callback") }
+    driver.queue.addOperation(callback)
+    driver.work()
+
+    let own = BlockOperation { callback.finish() }
+    own.qualityOfService = .utility
+    own.completionBlock = { log.record("own") }
+    driver.queue.addOperation(own)
+    driver.work()
+    #expect(log.events == ["own", "callback"])
+  }
+
   /// The qualities that a worker may take change at every step, as the pool's signals could.
   @Test func eachQualityWithWorkAlwaysHasAWorkerOnItsWay() {
     for seed in Settings.seed..<Settings.seed + Settings.programCount / 4 {
@@ -109,5 +124,18 @@ import Testing
 extension Assignment {
   fileprivate var isStart: Bool {
     if case .complete = self { false } else { true }
+  }
+}
+
+/// Unchecked because its state is in a `Locked` box.
+private final class CallbackOperation: Operation, @unchecked Sendable {
+  private let isDone = Locked(false)
+
+  override var isFinished: Bool { isDone.value }
+  override func start() {}
+
+  func finish() {
+    isDone.value = true
+    didChangeValue(forKey: "isFinished")
   }
 }
