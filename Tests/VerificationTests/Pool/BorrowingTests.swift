@@ -20,6 +20,12 @@ import Testing
     #expect(!policy.mayBePassed(at: Rules.patience))
   }
 
+  @Test func noRequestPassesABacklogOfCompletionBlocks() {
+    var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
+    policy.adoptCompletion(0, from: nil, at: 0)
+    #expect(!policy.mayBePassed(at: 0))
+  }
+
   @Test func anItemServesOnlyTheQualityOfItsGlobalQueue() {
     var rules = Rules()
     _ = rules.accept(0, at: .utility, now: 0)

@@ -14,7 +14,7 @@ struct Worker: Sendable {
     /// Set by the pool that runs this worker, which outlives it.
     var pool: Unmanaged<SharedPool>?
   #endif
-  /// Whether its turn must end, because its queue is to wait for its completion blocks to catch up,
+  /// Whether its turn must end, because its queue may have to wait for its completion blocks,
   /// or because the pool now counts its thread with those.
   private var mustYield = false
 
