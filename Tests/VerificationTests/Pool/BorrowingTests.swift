@@ -73,7 +73,7 @@ import Testing
         func serve(_ requests: [Int], counting count: inout Int) {
           for request in requests {
             let wait = accepted.removeValue(forKey: request).map { now - $0 }
-            #expect(wait ?? .max <= 2 * (Rules.period + Rules.patience), "Seed \(seed)")
+            #expect(wait ?? .max <= 3 * Rules.period + Rules.patience, "Seed \(seed)")
             count += 1
           }
         }

@@ -7,8 +7,7 @@
 /// There is only ever one item, so blocked work can take only one thread from the program. Nothing
 /// depends on it, since the pool takes back any request that it leaves waiting.
 struct Borrowing<RawRequest> {
-  /// How long the item may take to begin, and then how long it may stay. Work that lasts longer is
-  /// worth waking more threads for.
+  /// How long the item may stay. Work that lasts longer is worth waking more threads for.
   static var patience: Nanoseconds { .microseconds(100) }
   /// Callbacks that are further apart than this hardly notice a wake-up. Nor does the monitor cost much
   /// if it checks on the item this often.
@@ -16,8 +15,8 @@ struct Borrowing<RawRequest> {
 
   /// The requests that are left to the item.
   private var waiting = FIFO<RawRequest>()
-  /// Its global queue, and when it was sent or, once it has, when it began.
-  private var item: (qos: QoS, since: Nanoseconds)?
+  /// Its global queue, and when it is due to have begun or, once it has, to have ended.
+  private var item: (qos: QoS, deadline: Nanoseconds)?
   private var isCheckScheduled = false
   private var hasAcceptedSinceCheck = false
   /// Since when a request has been waiting behind the item's work.
@@ -34,13 +33,14 @@ struct Borrowing<RawRequest> {
     guard now >= resumesAt, !isLate(at: now), item?.qos ?? qos == qos else { return nil }
     waiting.append(request)
     (hasAcceptedSinceCheck, delayBegan) = (true, delayBegan ?? now)
-    defer { (item, isCheckScheduled) = (item ?? (qos, now), true) }
+    // Other callbacks may be ahead of it. They then fill the cores, so the pool could not do better.
+    defer { (item, isCheckScheduled) = (item ?? (qos, now + Self.period), true) }
     return (item == nil, !isCheckScheduled)
   }
 
   /// The item has begun.
   mutating func begin(at now: Nanoseconds) {
-    item?.since = now
+    item?.deadline = now + Self.patience
     delayBegan = nil
   }
 
@@ -54,7 +54,7 @@ struct Borrowing<RawRequest> {
 
   /// The item is about to sleep. Returns the requests that the pool must serve.
   mutating func beginWait(at now: Nanoseconds) -> [RawRequest] {
-    if !isLate(at: now) { item?.since = now - Self.patience }
+    item?.deadline = now
     return takeAll()
   }
 
@@ -79,7 +79,7 @@ struct Borrowing<RawRequest> {
     if loss > 0 { resumesAt = max(resumesAt, now - .milliseconds(16)) + 16 * loss }
   }
 
-  private func isLate(at now: Nanoseconds) -> Bool { now - (item?.since ?? now) >= Self.patience }
+  private func isLate(at now: Nanoseconds) -> Bool { now >= item?.deadline ?? .max }
 
   private mutating func takeAll() -> [RawRequest] {
     (0..<waiting.count).map { _ in waiting.remove(at: 0) }
