@@ -11,6 +11,8 @@ struct Pace {
   /// since they may all be waiting for one lock.
   func gain(over before: Pace) -> Double {
     let (own, others) = (rate - before.rate, rateOfOthers - before.rateOfOthers)
+    // The rate of far busier queues varies of its own accord by more than this one could win or lose.
+    if 20 * abs(own) < rateOfOthers && 3 * abs(own) < abs(others) { return rate / before.rate }
     let offset = own > 0 ? max(-own, min(0, others)) : min(-own, max(0, others))
     return (rate + offset) / before.rate
   }
