@@ -7,7 +7,7 @@
   extension PoolProgramTests {
     @Test(
       .disabled(if: hasSanitizer, "Sanitizers multiply the memory."),
-      arguments: ["plain", "dependency", "limit", "lock"])
+      arguments: ["plain", "dependency", "limit", "lock", "blocking"])
     func aProducerDoesNotRunFarAheadOfItsConsumer(kind: String) async {
       await #expect(processExitsWith: .success) { [kind = kind as String] in
         try await onOwnThread {
@@ -16,6 +16,8 @@
           if kind == "limit" {
             consumer.maxConcurrentOperationCount = 2 * Affinity.current.coreCount
           }
+          let blocks = kind == "blocking"
+          if blocks { producer.maxConcurrentOperationCount = Affinity.current.coreCount + 14 }
           for _ in 0..<400 {
             let pages = Locked(0)
             let consume = BlockOperation {
@@ -23,6 +25,7 @@
               items.free(pages.value)
             }
             let produce = BlockOperation {
+              if blocks { Thread.sleep(forTimeInterval: 0.005) }
               pages.value = items.allocate()
               if !isLinked { consumer.addOperation(consume) }
             }

@@ -35,6 +35,18 @@ import Testing
       return grant.job
     }
 
+    /// Holds reviews while the turn goes on, and returns how many threads those give to the wide queue.
+    mutating func guesses(_ reviews: Int) -> Int {
+      (0..<reviews).count { _ in
+        now += .milliseconds(1)
+        _ = policy.review([], usage: Resources(memory: 100_000_000), cost: 0, at: now)
+        guard let grant = policy.nextGrant(at: now), grant.job == Self.wide else { return false }
+        policy.setActivity(of: grant.thread, to: .blocked, at: now)
+        request(for: Self.wide, arrival: Self.wide)
+        return true
+      }
+    }
+
     mutating func turns(_ count: Int, megabytes: Int) -> [Int?] {
       (0..<count).map { _ in nextTurn(megabytes: megabytes) }
     }
@@ -71,7 +83,19 @@ import Testing
     pool.request(for: Pool.wide, arrival: Pool.wide)
     #expect(pool.nextTurn(megabytes: 100) == Pool.wide)
     for queue in 100..<140 { pool.request(for: queue, arrival: 5) }
-    #expect(pool.turns(14, megabytes: 100).count { $0 == Pool.wide } == 7)
+    #expect(pool.nextTurn(megabytes: 100) == 1)
+    #expect(pool.guesses(7) == 7)
+  }
+
+  @Test mutating func blockedWorkThatFinishesWaitsBehindOlderWork() throws {
+    _ = pool.turns(3, megabytes: 0) + pool.turns(3, megabytes: 100)
+    pool.request(for: Pool.wide, arrival: Pool.wide)
+    #expect(pool.nextTurn(megabytes: 100) == Pool.wide)
+    #expect(pool.nextTurn(megabytes: 100) == 1)
+    #expect(pool.guesses(2) == 2)
+    let blocked = try #require(pool.policy.busyThreads.first { $1.activity == .blocked })
+    pool.policy.endTurn(of: blocked.key, with: TurnResult(finishes: 1), at: pool.now)
+    #expect(pool.guesses(7) == 0)
   }
 
   @Test func growthInMemoryDoesNotHideGrowthInDescriptors() {

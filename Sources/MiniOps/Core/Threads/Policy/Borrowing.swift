@@ -33,7 +33,7 @@ struct Borrowing<RawRequest> {
     guard now >= resumesAt, !isLate(at: now), item?.qos ?? qos == qos else { return nil }
     waiting.append(request)
     (hasAcceptedSinceCheck, delayBegan) = (true, delayBegan ?? now)
-    // Other callbacks may be ahead of it. They then fill the cores, so the pool could not do better.
+    // The item may be behind other callbacks. If that makes it late, the pool takes the requests back.
     defer { (item, isCheckScheduled) = (item ?? (qos, now + Self.period), true) }
     return (item == nil, !isCheckScheduled)
   }

@@ -12,18 +12,21 @@ extension PoolPolicy {
 
   /// Whether a client may have a thread ahead of older work, or beyond the floor.
   @inline(__always)
-  func getsExtraThread(_ id: PoolClient.ID, at now: Nanoseconds) -> Bool {
-    let (tier, isOfUse) = (id.qos.index, clients[id]?.couldUseThread == true)
-    return isOfUse && (floorHasRoom(in: tier) || canAffordExtraThread(for: id, at: now))
+  func getsExtraThread(_ id: PoolClient.ID, isGuess: Bool = false, at now: Nanoseconds) -> Bool {
+    guard clients[id]?.couldUseThread == true else { return false }
+    return floorHasRoom(in: id.qos.index)
+      || canAffordExtraThread(for: id, isGuess: isGuess, at: now)
   }
 
-  private func canAffordExtraThread(for id: PoolClient.ID, at now: Nanoseconds) -> Bool {
+  private func canAffordExtraThread(for id: PoolClient.ID, isGuess: Bool, at now: Nanoseconds)
+    -> Bool
+  {
     guard let client = clients[id] else { return false }
     let tier = id.qos.index
     let share = client.threads.all == 0 ? 1 : Self.shareOfBacklogs
+    let trials = isGuess && mayGuessBesideTrials ? .max : mostTrials(for: client)
     let isCheap =
-      hasOwnBudget(client)
-      || canAffordThread(in: tier, trials: mostTrials(for: client), within: share, at: now)
+      hasOwnBudget(client) || canAffordThread(in: tier, trials: trials, within: share, at: now)
     let most = Int(share * Double(limits.mostExtras)) + tiers[tier].threads.spinning
     return isCheap && extraCount < most
   }
@@ -114,12 +117,14 @@ extension PoolPolicy {
   }
 
   mutating func recordUsage(_ usage: Resources, at now: Nanoseconds) {
-    let (extras, onTrial) = (extraCount, trialCount)
-    budget.record(
-      usage, extras: extras, payers: max(0, extras - onTrial), limits: limits.resources, at: now)
+    // Short turns can keep as many threads on trial as are extra. The cost is then that of the priced ones.
+    let (extras, priced) = (extraCount, busyThreads.values.count(where: \.isPriced))
+    let payers = max(extras - trialCount, min(extras, priced))
+    budget.record(usage, extras: extras, payers: payers, limits: limits.resources, at: now)
     if extras == 0 {
-      for (id, thread) in busyThreads where thread.spentWhenBlocked != nil {
+      for (id, thread) in busyThreads where thread.spentWhenBlocked != nil || thread.isPriced {
         busyThreads[id]?.spentWhenBlocked = nil
+        busyThreads[id]?.isPriced = false
       }
     } else if usage.isComplete {
       chargeBlockedThreads()

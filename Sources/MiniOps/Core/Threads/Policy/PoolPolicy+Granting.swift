@@ -2,8 +2,8 @@
 extension PoolPolicy {
   enum Reason {
     case floor, extra, knownWait
-    /// An extra thread, out of turn.
-    case passing
+    /// Extra threads, out of turn.
+    case newcomer, guess
   }
   /// A request, by its position in line, and why it gets a thread.
   typealias Choice = (position: Int, reason: Reason)
@@ -18,9 +18,13 @@ extension PoolPolicy {
       guard !tiers[tier].requests.isEmpty, !leavesRequestsToNapper(in: tier, at: now) else {
         continue
       }
-      if let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now) {
+      let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now)
+      if choice == nil || choice?.reason == .guess { tiers[tier].mayGuess = false }
+      if let choice {
         let request = tiers[tier].requests.remove(at: choice.position)
-        tiers[tier].hasJustServedPasser = choice.reason == .passing
+        if choice.reason != .guess {
+          tiers[tier].hasJustServedNewcomer = choice.reason == .newcomer
+        }
         return grant(request, for: choice.reason, hasJustBlocked: hasJustBlocked, at: now)
       }
       review.noteWaiting(at: now)
@@ -29,20 +33,27 @@ extension PoolPolicy {
     return nil
   }
 
-  /// The request to serve: the next in turn, or every other time one that may pass it.
+  /// The request to serve, if any.
   mutating func choose(in tier: Int, hasJustBlocked: Bool = false, at now: Nanoseconds) -> Choice? {
     guard canSupplyThread else { return nil }
     // A thread that goes on with work that blocks takes no core from those that compute.
     let mayBlockAgain = hasJustBlocked && tiers[tier].threads.computing <= limits.width
-    guard floorHasCore(in: tier) || mayBlockAgain else {
-      return chooseBesideBusyCores(in: tier, at: now)
-    }
+    let hasCore = floorHasCore(in: tier) || mayBlockAgain
+    return (hasCore ? chooseForCore(in: tier, mayBlockAgain: mayBlockAgain, at: now) : nil)
+      ?? chooseBesideBusyCores(in: tier, at: now)
+      ?? positionOfGuess(in: tier, at: now).map { ($0, .guess) }
+  }
+
+  /// The next in turn, or every other time a newcomer that may pass it.
+  private mutating func chooseForCore(in tier: Int, mayBlockAgain: Bool, at now: Nanoseconds)
+    -> Choice?
+  {
     let next = nextInTurn(in: tier, mayBlockAgain: mayBlockAgain, at: now)
-    if next != nil && tiers[tier].hasJustServedPasser { return next }
-    let passer = positionOfPasser(in: tier, isAnyInTurn: next != nil, at: now) {
-      mayHaveExtraThread($0, mayBlockAgain: mayBlockAgain, at: now)
+    guard mayNewcomerPass(in: tier, isAnyInTurn: next != nil, at: now) else { return next }
+    let newcomer = tiers[tier].requests.positionNearEitherEnd {
+      $0.isFromNewcomer && mayHaveExtraThread($0.client, mayBlockAgain: mayBlockAgain, at: now)
     }
-    return passer.map { ($0, .passing) } ?? next ?? chooseBesideBusyCores(in: tier, at: now)
+    return newcomer.map { ($0, .newcomer) } ?? next
   }
 
   /// The first request that the rule for extra threads or the floor gives a thread.
@@ -93,11 +104,12 @@ extension PoolPolicy {
       began: now,
       timeSlice: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
       turnCount: tiers[home.index].resting.turnCount, activity: .computing)
+    thread.isGuess = reason == .guess
     if isBeyondFloor { noteExtraThread(&thread, at: now) }
     withClient(request.client, at: now) { client in
       // Work that keeps blocking is taken to block again. Otherwise each operation would count as
       // computing until the next review, and short sleeps could never go wide.
-      if hasJustBlocked && client.blocksOften { thread.activity = .blocked }
+      if client.blocksOften && (hasJustBlocked || thread.isGuess) { thread.activity = .blocked }
       client.threads.count(thread, by: 1)
       if !servesWait { client.requests -= 1 }
     }

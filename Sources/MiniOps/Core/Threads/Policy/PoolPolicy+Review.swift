@@ -27,9 +27,9 @@ extension PoolPolicy {
   /// Whether a review must be told what the process holds.
   func needsUsage(at now: Nanoseconds) -> Bool {
     extraCount > 0 || turnTakingNeedsUsage(at: now)
-      || tiers.indices.contains {
-        exceedsFloor(in: $0) && (hasFreeCore(in: $0) || !budget.isFresh(at: now))
-      }
+      // Waiting work may get a thread beyond the floor, whose cost shows only against an earlier reading.
+      || tiers.contains { !$0.requests.isEmpty } && !budget.isFresh(at: now)
+      || tiers.indices.contains { exceedsFloor(in: $0) && hasFreeCore(in: $0) }
   }
 
   /// Takes in what the threads do and what the process holds, which took `cost` to find out.
@@ -68,7 +68,13 @@ extension PoolPolicy {
       if !exceedsFloor(in: tier) {
         deadline = min(deadline, now + max(.milliseconds(4), cost * 200))
       }
-      if choose(in: tier, at: now) != nil { isUrgent = true }
+      tiers[tier].mayGuess = true
+      switch choose(in: tier, at: now)?.reason {
+      case nil: break
+      // The cores may be busy, so looking at how guesses turn out takes no more than a tenth of one.
+      case .guess: deadline = min(deadline, now + cost * 10)
+      default: isUrgent = true
+      }
     }
     if usage == nil && needsUsage(at: now) { isUrgent = true }
     planReview(isUrgent: isUrgent, hasChanged: hasChanged, deadline: deadline, cost: cost, at: now)

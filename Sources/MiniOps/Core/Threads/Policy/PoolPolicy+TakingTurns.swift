@@ -1,4 +1,4 @@
-// The order of requests: in turn, out of turn for blocked work, or oldest first.
+// The order of requests: in turn, or oldest first.
 extension PoolPolicy {
   /// Puts a request at the back of its line, or else by the age of its work.
   @inline(__always)
@@ -12,37 +12,11 @@ extension PoolPolicy {
     tiers[tier].requests.insert(request, at: position)
   }
 
-  /// A request that need not wait for its turn. Those are new, so the search keeps to the back of the line.
-  func positionOfPasser(
-    in tier: Int, isAnyInTurn: Bool, at now: Nanoseconds, where isEligible: (PoolClient.ID) -> Bool
-  ) -> Int? {
-    let (count, isOldestFirst) = (tiers[tier].requests.count, turnTaking.isSuspended(at: now))
-    // In a line that moves quickly there is nothing to gain.
-    guard isOldestFirst || tiers[tier].threads.blocked > 0 && isLineSlow(in: tier, at: now) else {
-      return nil
-    }
-    return (0..<count).suffix(64).first { position in
-      let request = tiers[tier].requests[position]
-      // A queue that was idle has piled nothing up, but a long line of those is itself a pile.
-      let mayPass =
-        request.isFromNewcomer
-        ? isOldestFirst && (!isAnyInTurn || count < 16)
-        : mayPassAsBlocked(request.client, isOldestFirst: isOldestFirst)
-      return mayPass && isEligible(request.client)
-    }
-  }
-
-  private func isLineSlow(in tier: Int, at now: Nanoseconds) -> Bool {
-    now - tiers[tier].requests[0].time > .milliseconds(4)
-  }
-
-  /// A queue whose threads are all blocked would otherwise go wide by one thread each time round. While
-  /// the oldest work goes first, it needs a budget of its own.
-  private func mayPassAsBlocked(_ id: PoolClient.ID, isOldestFirst: Bool) -> Bool {
-    guard let client = clients[id], client.threads.blocked >= max(1, client.threads.all) else {
-      return false
-    }
-    return !isOldestFirst || hasOwnBudget(client)
+  /// While the oldest work goes first, a queue that was idle may pass it, having piled nothing up. But
+  /// a long line of those is itself a pile.
+  func mayNewcomerPass(in tier: Int, isAnyInTurn: Bool, at now: Nanoseconds) -> Bool {
+    turnTaking.isSuspended(at: now)
+      && (!isAnyInTurn || !tiers[tier].hasJustServedNewcomer && tiers[tier].requests.count < 16)
   }
 
   /// How long a request may keep its thread while others wait.

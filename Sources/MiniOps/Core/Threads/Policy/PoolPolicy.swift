@@ -35,7 +35,9 @@ struct PoolPolicy<Job> {
     var resting = RestingThreads()
     /// How long the longest recent body kept a core. It fades with each turn.
     var longestBody: Nanoseconds = 0
-    var hasJustServedPasser = false
+    var hasJustServedNewcomer = false
+    /// Set by a review, until a guess has been made or none can be.
+    var mayGuess = false
 
     mutating func takeIdleThread(oldest: Bool = false) -> PoolThreadID {
       let thread = oldest ? idle.removeFirst() : idle.removeLast()

@@ -123,6 +123,8 @@ struct BusyThread {
   var activityBegan: Nanoseconds = 0
   /// Whether it is an extra thread whose work has yet to show what it costs.
   var isOnTrial = false
+  /// Whether it was granted in the belief that its work would block.
+  var isGuess = false
   /// Whether its turn is among the budget's priced ones.
   var isPriced = false
   /// The share of the budget that had been spent when it blocked, once a review has seen that.
@@ -145,6 +147,8 @@ struct ThreadCounts {
   private(set) var spinning = 0
   private(set) var blocked = 0
   private(set) var onTrial = 0
+  /// The guesses that are not asleep in the user's code. One in a known wait may have lent a core.
+  private(set) var wrongGuesses = 0
   private(set) var overtaken = 0
   private(set) var changedQoS = 0
 
@@ -156,6 +160,7 @@ struct ThreadCounts {
     if thread.activity == .spinning { spinning += change }
     if thread.activity.isBlocked { blocked += change }
     if thread.isOnTrial { onTrial += change }
+    if thread.isGuess && thread.activity != .blocked { wrongGuesses += change }
     if thread.isOvertaken { overtaken += change }
     if thread.hasChangedQoS { changedQoS += change }
   }

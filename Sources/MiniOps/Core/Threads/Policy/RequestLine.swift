@@ -64,6 +64,13 @@ struct RequestLine<Job> {
     return requests.remove(at: position)
   }
 
+  /// Searches the requests that keep being passed over and the latest ones, so that a long line costs no
+  /// more than a short one.
+  func positionNearEitherEnd(where matches: (Request<Job>) -> Bool) -> Int? {
+    (0..<count).prefix(8).first { matches(self[$0]) }
+      ?? (0..<count).dropFirst(8).suffix(64).first { matches(self[$0]) }
+  }
+
   /// The line must not be empty.
   mutating func positionOfOldest() -> Int {
     if descents == 0 { return 0 }

@@ -53,6 +53,7 @@ struct ThreadAllowance {
 
   var least: Int { max(1, limit) }
   var cap: Int { limit + Self.range }
+  var hasFinishedSinceIdle: Bool { totalAtFinish != nil }
 
   /// Work has come after a time with none, which was no stall.
   mutating func resume(at now: Nanoseconds) {

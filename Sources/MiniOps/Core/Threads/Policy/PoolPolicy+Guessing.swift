@@ -1,0 +1,32 @@
+// Work that is about to block needs no core. If it had to wait for one, it would go wide by one thread
+// for each body that returns. So after each review, one queue whose threads are all blocked may get
+// another, on the *guess* that this will block too.
+extension PoolPolicy {
+  func positionOfGuess(in tier: Int, at now: Nanoseconds) -> Int? {
+    // There are no more while a wrong one may be why more threads compute than there are cores.
+    guard tiers[tier].mayGuess,
+      tiers[tier].threads.computing <= limits.width || tiers[tier].threads.wrongGuesses == 0
+    else { return nil }
+    return tiers[tier].requests.positionNearEitherEnd {
+      isWorthGuess($0.client, at: now) && getsExtraThread($0.client, isGuess: true, at: now)
+    }
+  }
+
+  private func isWorthGuess(_ id: PoolClient.ID, at now: Nanoseconds) -> Bool {
+    guard let client = clients[id], !client.onlyComputes,
+      client.threads.blocked == client.threads.all
+    else { return false }
+    // While work piles up, a queue may still fill a limit of its own, unless it could be the producer.
+    let mayAddToPile = !hasOwnBudget(client) || client.allowance.hasFinishedSinceIdle
+    if mayAddToPile && turnTaking.isSuspended(at: now) { return false }
+    // A first thread waits for a core, unless child processes or known waits have taken them all. The
+    // floor goes on beside those, so no core might ever come free.
+    let tier = id.qos.index
+    return client.threads.all > 0
+      || !hasFreeCore(in: tier) && tiers[tier].threads.busyComputing < limits.width
+  }
+
+  /// Other queues' short turns can use up the trials for good. So once a round of trials has proved
+  /// cheap, a guess may be one more.
+  var mayGuessBesideTrials: Bool { budget.pricedTurns >= 8 && !budget.isUnpriced(extraCount + 1) }
+}
