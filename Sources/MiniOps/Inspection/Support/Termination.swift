@@ -114,6 +114,12 @@ final class Termination: Sendable {
     // A forked child inherits the handler, but not the threads.
     guard getpid() == owner else { return Self.end(by: number) }
 
+    // `signal` puts a handler back without its mask. This thread could then suspend itself before it has
+    // woken the others. Returning from the handler restores the thread's own mask.
+    var everySignal = sigset_t()
+    sigfillset(&everySignal)
+    pthread_sigmask(SIG_BLOCK, &everySignal, nil)
+
     if number != ThreadSuspension.signalNumber {
       Self.installHandler(for: ThreadSuspension.signalNumber)
       if caught.compareExchange(expected: 0, desired: number, ordering: .sequentiallyConsistent).0 {
