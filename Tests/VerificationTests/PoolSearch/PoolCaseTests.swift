@@ -165,6 +165,20 @@ struct PoolCaseTests {
     #expect(try time(cores: cores, groups: [group], [.add(batch)]) < 3_500 * .millisecond)
   }
 
+  /// The sleeps outlast the backlog, so the time says when the last of them began.
+  @Test(arguments: [(32, 100), (nil, 250)] as [(Int?, Int)], [2, 8])
+  func blockedWorkGoesWideBesideManyQueuesThatCompute(
+    queue: (limit: Int?, milliseconds: Int), cores: Int
+  ) throws {
+    let backlog = Batch(cores * 400, to: 0, body: [.compute(3_000)])
+    let blocked = Batch(32, to: 1, body: [.sleep(10_000_000)])
+    let time = try time(
+      cores: cores, groups: [.init(count: 20 * cores), .init(limit: queue.limit)],
+      [.add(backlog), .sleep(100_000), .add(blocked)])
+    // The first of them waits for its turn.
+    #expect(time < VirtualTime(10_160 + queue.milliseconds) * .millisecond)
+  }
+
   @Test func completionBlocksThatComputeDoNotKeepOperationsFromTheirSleep() throws {
     let outcome = run(
       on: .init(cores: 2), groups: [.init(limit: 2)],
