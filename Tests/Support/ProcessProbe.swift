@@ -9,6 +9,16 @@
       get throws { try FileManager.default.contentsOfDirectory(atPath: "/proc/self/task").count }
     }
 
+    /// The threads that are on a core or waiting for one, the caller included.
+    public static var runnableThreadCount: Int {
+      let threads = (try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/task")) ?? []
+      return threads.count { thread in
+        // The line reads "id (name) state ...", and a name may hold parentheses.
+        let line = try? String(contentsOfFile: "/proc/self/task/\(thread)/stat", encoding: .utf8)
+        return line?.split(separator: ")").last?.hasPrefix(" R") == true
+      }
+    }
+
     /// The cores that the process may run on, which is fewer than the machine's when it is pinned.
     public static var usableCores: Int {
       let status = (try? String(contentsOfFile: "/proc/self/status", encoding: .utf8)) ?? ""

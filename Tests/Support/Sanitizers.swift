@@ -16,3 +16,20 @@ private func isLinked(_ symbol: String) -> Bool { dlsym(dlopen(nil, RTLD_LAZY), 
 public func leakSuppressions() -> UnsafePointer<UInt8> {
   ("leak:libcurl.so" as StaticString).utf8Start
 }
+
+#if os(Linux)
+  /// Holds Leak Sanitizer back until the other threads are asleep, and never turns it off.
+  ///
+  /// A test may end while a worker is in a `deinit`. If that object has had weak references, its side
+  /// table is then known only by a shifted pointer, which the sanitizer takes for a leak. A suppression
+  /// would also hide the object when it does leak.
+  @_cdecl("__lsan_is_turned_off")
+  public func awaitRestBeforeLeakCheck() -> Int32 {
+    // Some tests leave a thread spinning.
+    let deadline = ContinuousClock.now + .seconds(2)
+    while ProcessProbe.runnableThreadCount > 1 && .now < deadline {
+      Thread.sleep(forTimeInterval: 0.005)
+    }
+    return 0
+  }
+#endif

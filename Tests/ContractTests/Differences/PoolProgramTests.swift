@@ -50,7 +50,7 @@
           var (looks, idleLooks) = (0, 0)
           try eventually(progress: { queue.operationCount }) {
             looks += 1
-            if runnableThreadCount() == 1 { idleLooks += 1 }
+            if ProcessProbe.runnableThreadCount == 1 { idleLooks += 1 }
             return lastRan.isOpen
           }
           #expect(idleLooks <= 20 + looks / 4, "Asleep at \(idleLooks) of \(looks) looks")

@@ -32,16 +32,6 @@
     }
   }
 
-  /// The threads of this process that are on a core or waiting for one, the caller included.
-  func runnableThreadCount() -> Int {
-    let threads = (try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/task")) ?? []
-    return threads.count { thread in
-      // The line reads "id (name) state ...", and a name may hold parentheses.
-      let line = try? String(contentsOfFile: "/proc/self/task/\(thread)/stat", encoding: .utf8)
-      return line?.split(separator: ")").last?.hasPrefix(" R") == true
-    }
-  }
-
   /// Runs `script` in a child process, and returns its exit code if it had one.
   func runShell(_ script: String) -> Int32? {
     let arguments = ["sh", "-c", script].map { (word: String) in strdup(word) }
