@@ -29,9 +29,9 @@ import Testing
     static func withNapper() -> Pool {
       var pool = Pool()
       #expect([pool.request(), pool.request()] == [1, 2])
-      #expect(pool.end(1, after: 5) == .sleep)
+      #expect(pool.end(1, after: 2) == .sleep)
       #expect(pool.request() == 1)
-      #expect(pool.end(2, after: 5, finishes: 0) == .nap(.microseconds(100)))
+      #expect(pool.end(2, after: 2, finishes: 0) == .nap(.microseconds(100)))
       return pool
     }
   }
@@ -77,6 +77,15 @@ import Testing
     #expect(pool.grant() == 2)
   }
 
+  /// A nap would last for the whole of the next batch.
+  @Test func noThreadNapsAtTheEndOfABatchOfRealWork() {
+    var pool = Pool()
+    #expect([pool.request(), pool.request()] == [1, 2])
+    #expect(pool.end(1, after: 10) == .sleep)
+    #expect(pool.request() == 1)
+    #expect(pool.end(2, after: 1) == .sleep)
+  }
+
   @Test func emptyTurnsDoNotMakeRealWorkLookBrisk() {
     var pool = Pool.withNapper()
     for _ in 0..<8 { #expect(pool.request() == nil) }
@@ -114,7 +123,7 @@ import Testing
     var pool = Pool.withNapper()
     for length in [200, 400, 800, 800] {
       for _ in 0..<20 {
-        _ = pool.end(1, after: 5)
+        _ = pool.end(1, after: 4)
         #expect(pool.request() == 1)
       }
       #expect(pool.policy.endNap(of: 2, at: pool.now) == .nap(.microseconds(length)))

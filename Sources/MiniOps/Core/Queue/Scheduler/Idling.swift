@@ -43,7 +43,8 @@ extension Scheduler {
       areOthersStarting && covers(workers.recentlyStarted) || covers(workers.spinning)
       || worker.role == .napping && (work.isEmpty || covers(workers.requested))
     let longestGap = work.isEmpty ? Pause.wakeUpCost : StartRate.crowdedGap
-    guard isCovered, elapsed < Nanoseconds(starts) * longestGap else { return nil }
+    // A single start has no gap to judge by, and a nap would keep this thread from other queues.
+    guard isCovered, elapsed <= Nanoseconds(starts - 1) * longestGap else { return nil }
     guard workers.napping.isEmpty else { return covers(workers.napping) ? .leave : nil }
     workers.give(&worker, .napping)
     return .nap

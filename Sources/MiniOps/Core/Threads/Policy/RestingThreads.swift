@@ -33,7 +33,7 @@ struct RestingThreads {
 
 /// The point from which a thread measures how quickly the others end their turns.
 private struct TurnPace {
-  /// Turns this short are nearly all overhead, and gain nothing from a second thread.
+  /// Turns that end this close together are nearly all overhead, and gain nothing from a second thread.
   static var crowded: Nanoseconds { .microseconds(5) }
 
   let time: Nanoseconds
@@ -86,10 +86,8 @@ extension PoolPolicy {
 
   @inline(__always)
   private func areOthersKeepingUp(in home: Int, since pace: TurnPace, at now: Nanoseconds) -> Bool {
-    let hasBacklog = now - (oldestRequest(forHome: home) ?? now) > Pause.wakeUpCost
-    let longestTurn = hasBacklog ? TurnPace.crowded : Pause.wakeUpCost
-    return now - pace.time < Nanoseconds(tiers[home].resting.turnCount - pace.turnCount)
-      * longestTurn
+    let turns = tiers[home].resting.turnCount - pace.turnCount
+    return now - pace.time < Nanoseconds(turns) * TurnPace.crowded
   }
 }
 

@@ -1,0 +1,45 @@
+import MiniOps
+import Testing
+
+@testable import MiniOpsCore
+
+/// When a queue keeps a worker that has nothing to do, in made-up time.
+final class IdlingTests {
+  private let queue = OperationQueue()
+  private let executor = ManualExecutor()
+
+  init() {
+    queue.setExecutor(executor)
+  }
+
+  deinit {
+    executor.hands = []
+  }
+
+  /// Has the first worker run `count` operations, and returns whether it then spins.
+  private func spins(after count: Int) -> Bool {
+    queue.addOperations((0..<count).map { _ in Operation() }, waitUntilFinished: false)
+    var worker = executor.hands[0].worker
+    while case .start(let operation) = worker.nextAssignment(WorkerOptions(maySpin: true)) {
+      _ = worker.perform(.start(operation), on: .current)
+    }
+    return worker.state.role == .spinning
+  }
+
+  /// The second worker was sent for when the first took its first operation, and comes after the last.
+  @Test(arguments: [(1, 10, false), (2, 10, true), (2, 30, false), (3, 30, true)])
+  func aSpareWorkerNapsOnlyIfStartsCameCloseTogether(starts: Int, microseconds: Int, naps: Bool) {
+    #expect(spins(after: 1 + starts))
+    var second = executor.hands[1].worker
+    _ = second.nextAssignment(WorkerOptions(timeSinceRateCheck: .microseconds(microseconds)))
+    #expect((second.state.role == .napping) == naps)
+  }
+
+  /// It would take the next operation before the thread that is borrowed from Dispatch could.
+  @Test(arguments: [(63, true, false), (64, true, true), (1, false, true)])
+  func noWorkerSpinsSoonAfterAQuickCallback(starts: Int, isQuick: Bool, expected: Bool) {
+    queue.update { $0.workers.noteCallback(isQuick: true) }
+    queue.update { $0.workers.noteCallback(isQuick: isQuick) }
+    #expect(spins(after: starts) == expected)
+  }
+}
