@@ -3,10 +3,12 @@
   import TestSupport
   import Testing
 
-  // Completion blocks that block.
+  // Completion blocks that are slow.
   extension PoolThreadTests {
-    @Test(arguments: [1, 2, -1]) func completionBlocksKeepPace(limit: Int) async {
-      await #expect(processExitsWith: .success) { [limit = limit as Int] in
+    @Test(arguments: [(1, false), (2, false), (-1, false), (1, true)])
+    func completionBlocksKeepPace(limit: Int, mixesQualities: Bool) async {
+      await #expect(processExitsWith: .success) {
+        [limit = limit as Int, mixesQualities = mixesQualities as Bool] in
         try await onOwnThread {
           let (queue, database) = (OperationQueue.make(limit: limit), DispatchQueue(label: "db"))
           let (counts, gaps) = (Locked((waiting: 0, peak: 0, done: 0)), Gaps())
@@ -19,11 +21,52 @@
               counts.update { $0 = ($0.waiting - 1, $0.peak, $0.done + 1) }
               gaps.step()
             }
+            if mixesQualities {
+              // The worker for this one must not go on to the next while that is being held back.
+              queue.addOperation(Operation())
+              operation.qualityOfService = .utility
+            }
             queue.addOperation(operation)
           }
           try counts.wait { $0.done == 600 }
           // After 80 ms with no block returning, the queue must stop waiting for them.
           #expect(counts.value.peak <= 100 || gaps.longest > .milliseconds(70))
+        }
+      }
+    }
+
+    /// At the pace of the slow blocks, the quick operations would need hundreds of those to return.
+    @Test(arguments: ["same quality", "higher quality", "same queue"])
+    func quickCompletionBlocksAreNotPacedByOthersThatAreSlow(in place: String) async {
+      await #expect(processExitsWith: .success) { [place = place as String] in
+        try await onOwnThread {
+          let (queue, slowOnes, over) = (OperationQueue(), Locked(0), Gate())
+          queue.qualityOfService = .userInitiated
+          let held = try (0..<300 * ProcessProbe.usableCores).map { _ in
+            let operation = HeldOperation()
+            operation.qualityOfService = .utility
+            operation.completionBlock = {
+              if !over.isOpen { compute(for: .milliseconds(20)) }
+              slowOnes.increment()
+            }
+            queue.addOperation(operation)
+            try operation.started.wait()
+            return operation
+          }
+          for operation in held { operation.finish() }
+          try slowOnes.wait { $0 >= 4 * ProcessProbe.usableCores }
+
+          let other = place == "same queue" ? queue : OperationQueue()
+          other.qualityOfService = place == "same quality" ? .utility : .userInitiated
+          let before = slowOnes.value
+          for _ in held {
+            let operation = Operation()
+            operation.completionBlock = {}
+            other.addOperation(operation)
+          }
+          try other.drain()
+          #expect(slowOnes.value - before < held.count / 2)
+          over.open()
         }
       }
     }

@@ -48,7 +48,7 @@ package struct ExploredSystem {
     let isAtRest =
       pool.threads.isEmpty && pool.waits.isEmpty && pool.policy.threadCount == 0
       && pool.policy.tiers.allSatisfy(\.requests.isEmpty)
-      && pool.policy.completionsBeforeAdopting(at: .max) > 0 && pool.borrowing.isAtRest
+      && pool.policy.completionsBeforeAsking(at: .max) > 0 && pool.borrowing.isAtRest
 
     Self.current.isEnding = true
     pool.monitorWakeUp.signal()

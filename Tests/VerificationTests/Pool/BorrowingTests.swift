@@ -22,7 +22,7 @@ import Testing
 
   @Test func noRequestPassesABacklogOfCompletionBlocks() {
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
-    policy.adoptCompletion(0, from: nil, at: 0)
+    policy.adoptCompletion(0, from: PoolClient.ID(queue: 1, qos: .default), at: 0)
     #expect(!policy.mayBePassed(at: 0))
   }
 

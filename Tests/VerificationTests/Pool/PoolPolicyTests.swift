@@ -245,14 +245,14 @@ struct PoolPolicyTests {
     #expect(first?.timeSlice == .milliseconds(1) && second?.timeSlice == .milliseconds(expected))
   }
 
-  @Test func completionBlocksThatHoldAQueueBackDoNotWaitForACore() throws {
+  @Test func completionBlocksThatHoldAQueueBackDoNotWaitForACore() {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
     let urgent = PoolClient.ID(queue: 2, qos: .userInitiated)
     policy.submit("long", for: .init(queue: 1, qos: .default), limit: 0, arrival: 0, at: 0)
     policy.submit("urgent", for: urgent, limit: 0, arrival: 0, at: 0)
     let grants = [policy.nextGrant(at: 0), policy.nextGrant(at: 0)]
-    let thread = try #require(grants[0]).thread
-    for _ in 0..<32 { policy.adoptCompletion("block", from: thread, at: 0) }
+    #expect(grants.map { $0?.job } == ["urgent", "long"])
+    for _ in 0..<32 { policy.adoptCompletion("block", from: urgent, at: 0) }
     _ = policy.review([], usage: Resources(), cost: 0, at: 0)
     let before = policy.nextGrant(at: 0)
     policy.submit("urgent", for: urgent, limit: 0, arrival: 0, at: 0)
@@ -263,23 +263,22 @@ struct PoolPolicyTests {
   @Test(arguments: [(QoS.default, 2, 2), (.default, 0, 32), (.utility, 2, 32)])
   func aQueueGetsNoFurtherAheadOfItsCompletionBlocksThanOnFoundation(
     qos: QoS, limit: Int, expected: Int
-  ) throws {
+  ) {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
-    policy.submit("", for: .init(queue: 1, qos: qos), limit: limit, arrival: 0, at: 0)
-    let grant = policy.nextGrant(at: 0)
-    let thread = try #require(grant).thread
-    let count = (1...100).first { _ in policy.adoptCompletion("block", from: thread, at: 0) }
+    let client = PoolClient.ID(queue: 1, qos: qos)
+    policy.submit("", for: client, limit: limit, arrival: 0, at: 0)
+    _ = policy.nextGrant(at: 0)
+    let count = (1...100).first { _ in policy.adoptCompletion("block", from: client, at: 0) }
     #expect(count == expected)
   }
 
-  @Test func aQueueThatHasPassedStuckBlocksKeepsThePaceOfLaterOnesAgain() throws {
+  @Test func aQueueThatHasPassedStuckBlocksKeepsThePaceOfLaterOnesAgain() {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
     let (client, pass) = (PoolClient.ID(queue: 1, qos: .utility), Nanoseconds.milliseconds(80))
     policy.submit("", for: client, limit: 0, arrival: 0, at: 0)
-    let grant = policy.nextGrant(at: 0)
-    let thread = try #require(grant).thread
+    _ = policy.nextGrant(at: 0)
     func mustPause(at time: Nanoseconds) -> Bool {
-      (0..<40).count { _ in policy.adoptCompletion("block", from: thread, at: time) } > 0
+      (0..<40).count { _ in policy.adoptCompletion("block", from: client, at: time) } > 0
     }
     #expect(mustPause(at: 0))
     policy.submit("", for: client, limit: 0, arrival: 0, at: 0)
@@ -291,12 +290,12 @@ struct PoolPolicyTests {
     #expect(mustPause(at: 12 * pass))
   }
 
-  @Test func raisingItsLimitEndsAQueuesPauseForItsCompletionBlocks() throws {
+  @Test func raisingItsLimitEndsAQueuesPauseForItsCompletionBlocks() {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 2))
     let client = PoolClient.ID(queue: 1, qos: .default)
     policy.submit("", for: client, limit: 1, arrival: 0, at: 0)
-    let grant = policy.nextGrant(at: 0)
-    for _ in 0..<4 { policy.adoptCompletion("block", from: try #require(grant).thread, at: 0) }
+    _ = policy.nextGrant(at: 0)
+    for _ in 0..<4 { policy.adoptCompletion("block", from: client, at: 0) }
     policy.submit("", for: client, limit: 1, arrival: 0, at: 0)
     #expect(policy.completions.isHoldingBack)
     policy.setLimit(32, ofQueue: 1, at: 0)
@@ -317,15 +316,36 @@ struct PoolPolicyTests {
 
   @Test func completionBlocksThatBlockLeaveAQueuesThreadToIt() throws {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 4))
-    policy.submit("", for: .init(queue: 1, qos: .default), limit: 0, arrival: 0, at: 0)
+    let client = PoolClient.ID(queue: 1, qos: .default)
+    policy.submit("", for: client, limit: 0, arrival: 0, at: 0)
     func grant() -> PoolThreadID? { policy.nextGrant(at: 0)?.thread }
     let worker = try #require(grant())
-    policy.adoptCompletion("block", from: worker, at: 0)
+    policy.adoptCompletion("block", from: client, at: 0)
     let blocked = Observation(thread: try #require(grant()), activity: .blocked)
     _ = policy.review([blocked], usage: Resources(), cost: 0, at: 0)
-    policy.adoptCompletion("block", from: worker, at: 0)
+    policy.adoptCompletion("block", from: client, at: 0)
     policy.endTurn(of: worker, with: TurnResult(finishes: 2), at: 0)
     #expect(try #require(grant()) != worker)
+  }
+
+  @Test(arguments: [(5_000, [true, true, false]), (5, [true, false, false])])
+  func blocksOfAQualityThatHasBlockedAreTakenOverUnlessTheNextIsQuick(
+    microseconds: Int, expected: [Bool]
+  ) throws {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 4))
+    let client = PoolClient.ID(queue: 1, qos: .utility)
+    policy.adoptCompletion("block", from: client, at: 0)
+    let grant = policy.nextGrant(at: 0)
+    let thread = try #require(grant).thread
+    let seen = Observation(
+      thread: thread, activity: .blocked, isInCompletionBlock: true, qos: .utility)
+    _ = policy.review([seen], usage: Resources(), cost: 0, at: 0)
+    policy.endTurn(of: thread, with: TurnResult(finishes: 1), at: .microseconds(microseconds))
+
+    let times = [50, 500, 1_500].map(Nanoseconds.milliseconds)
+    #expect(times.map { policy.wantsCompletion(from: client, beside: 0, at: $0) } == expected)
+    #expect(times.map { policy.completionsBeforeAsking(at: $0) == 0 } == expected)
+    #expect(!policy.wantsCompletion(from: .init(queue: 1, qos: .userInitiated), beside: 0, at: 0))
   }
 
   @Test func shortWorkBesideASpinnerDoesNotHideIt() {

@@ -41,7 +41,8 @@ struct MiniOpsPool: SimulatedPool {
   var waits: [KnownWait] = []
   /// For each routine, the starts that the budget could not foresee. A review ends those.
   private var surprises: [Int: Int] = [:]
-  private var runningCompletions: Int = 0
+  /// The completion blocks that workers are running, for each quality of service.
+  private var runningCompletions = [Int](repeating: 0, count: QoS.count)
   /// Indexed by thread. The time is that of its retirement, if it stays idle.
   private var threads: [(task: TaskID?, exitTime: VirtualTime?)] = []
   private var exits = Line<(thread: PoolThreadID, time: VirtualTime)>()
@@ -75,7 +76,7 @@ struct MiniOpsPool: SimulatedPool {
     case .bodyEnded(let task): followBody(of: task)
     case .completionEnded(let task):
       var turn = turns.removeValue(forKey: task)!
-      runningCompletions -= 1
+      if case .nextOperation = turn.job { runningCompletions[client(of: task).qos.index] -= 1 }
       turn.finishes += 1
       if case .completion = turn.job,
         case .completion(let next) = policy.nextCompletion(for: turn.thread, at: now)
@@ -89,6 +90,8 @@ struct MiniOpsPool: SimulatedPool {
   }
 
   // MARK: Queues
+
+  private func client(of task: TaskID) -> PoolClient.ID { queues[process.tasks[task].queue].client }
 
   mutating func nextOperation(of queue: Int) -> (task: TaskID, arrival: Arrival)? {
     while let next = queues[queue].startable.first, process.tasks[next.task].phase != .startable {
@@ -121,7 +124,6 @@ struct MiniOpsPool: SimulatedPool {
 
   mutating func start(_ task: TaskID, in turn: Turn, isBudgeted: Bool) {
     turns[task] = turn
-    if process.tasks[task].phase == .finished { runningCompletions += 1 }
     threads[turn.thread.number] = (task, nil)
     let isExempt =
       !isBudgeted || isOwedBeyondFloor(turn.thread) || isSurprise(task, on: turn.thread)
@@ -161,16 +163,18 @@ struct MiniOpsPool: SimulatedPool {
   private mutating func followBody(of task: TaskID) {
     var turn = turns.removeValue(forKey: task)!
     turn.finishes += 1
-    let hasCompletion = process.tasks[task].completion != nil
+    let (hasCompletion, source) = (process.tasks[task].completion != nil, client(of: task))
     if case .neededWork(let wait, let queue) = turn.job {
-      if hasCompletion { policy.adoptCompletion(.completion(task), from: turn.thread, at: now) }
+      if hasCompletion { policy.adoptCompletion(.completion(task), from: source, at: now) }
       return continueServing(wait, from: queue, in: turn)
     }
     if hasCompletion {
-      if runningCompletions < policy.completionsBeforeAdopting(at: now) {
+      let others = runningCompletions[source.qos.index]
+      guard policy.wantsCompletion(from: source, beside: others, at: now) else {
+        runningCompletions[source.qos.index] += 1
         return start(task, in: turn, isBudgeted: false)
       }
-      policy.adoptCompletion(.completion(task), from: turn.thread, at: now)
+      policy.adoptCompletion(.completion(task), from: source, at: now)
     }
     endTurn(of: turn.thread, finishes: 1)
   }
@@ -205,7 +209,8 @@ struct MiniOpsPool: SimulatedPool {
   }
 
   private mutating func observe(_ thread: PoolThreadID) -> Observation {
-    let task = process.tasks[threads[thread.number].task!]
+    let id = threads[thread.number].task!
+    let task = process.tasks[id]
     if let routine = task.routine { surprises[routine.start] = Self.mostSurprises }
     let activity: BusyThread.Activity =
       switch task.activity {
@@ -214,6 +219,7 @@ struct MiniOpsPool: SimulatedPool {
       case .awaitingChild: .awaitingChild
       }
     return Observation(
-      thread: thread, activity: activity, isInCompletionBlock: task.phase == .inCompletion)
+      thread: thread, activity: activity, isInCompletionBlock: task.phase == .inCompletion,
+      qos: client(of: id).qos)
   }
 }

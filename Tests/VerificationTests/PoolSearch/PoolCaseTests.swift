@@ -59,6 +59,14 @@ struct PoolCaseTests {
     #expect(try #require(outcome.finishTime) < 2_500 * .millisecond)
   }
 
+  @Test(arguments: [60, 100, 150, 300], [2, 4, 16])
+  func completionBlocksThatSleepIdleNoCoreBetweenLongBodies(milliseconds: Int, cores: Int) throws {
+    let batch = Batch(
+      100 * cores, to: 0, body: [.compute(1_000 * milliseconds)], completion: [.sleep(30_000)])
+    let time = try time(cores: cores, groups: [.init(quality: .utility)], [.add(batch)])
+    #expect(time < VirtualTime(103 * milliseconds) * .millisecond)
+  }
+
   @Test func spinnersInManyQueuesGetWorkThatWasAddedBeforeOtherWaiters() {
     let outcome = run(
       on: .init(cores: 6, quota: 2), groups: [.init(count: 5)],

@@ -35,7 +35,10 @@ final class ThreadStatus: Sendable {
   // quality's floor.
 
   @inline(__always)
-  func enterCompletion() { completion.store(.inside, ordering: .relaxed) }
+  func enterCompletion(at qos: QoS) {
+    storedQoS.store(qos.rawValue, ordering: .relaxed)
+    completion.store(.inside, ordering: .relaxed)
+  }
 
   /// Returns whether the thread was claimed meanwhile.
   @inline(__always)

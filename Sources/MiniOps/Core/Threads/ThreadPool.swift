@@ -21,14 +21,14 @@
     /// What workers need to know at every step, to be read without the lock.
     private let signals = Atomic<UInt32>(0)
     /// A copy of the policy's.
-    let completionsBeforeAdopting = Atomic<Int>(0)
+    let completionsBeforeAsking = Atomic<Int>(0)
     /// A copy of the time at which `borrowing` resumes.
     let borrowingResumesAt = Synchronization.Atomic<Nanoseconds>(.min)
     /// The nice value that new threads cannot get below, or `.min` if that is no handicap.
     let inheritedNiceness = Synchronization.Atomic<Int32>(.min)
     private let otherGap = CacheLineGap()
-    /// It only keeps a rough bound, so the explorer need not see it.
-    let runningCompletions = Synchronization.Atomic<Int>(0)
+    /// The completion blocks that workers are running.
+    let runningCompletions = QoSCounter()
     /// About when an operation last finished on a global queue that could lend a thread.
     let timeOfCallback = Synchronization.Atomic<Nanoseconds>(.min)
 
@@ -52,9 +52,9 @@
       policy.latestArrival.publish(least: policy.arrivalSupply.least(at: now))
       let latest = policy.signals(at: now)
       if currentSignals != latest { signals.store(latest.bits, ordering: .relaxed) }
-      let completions = policy.completionsBeforeAdopting(at: now)
-      if completionsBeforeAdopting.load(ordering: .relaxed) != completions {
-        completionsBeforeAdopting.store(completions, ordering: .relaxed)
+      let completions = policy.completionsBeforeAsking(at: now)
+      if completionsBeforeAsking.load(ordering: .relaxed) != completions {
+        completionsBeforeAsking.store(completions, ordering: .relaxed)
       }
       let call = monitor.call(reviewDue: policy.review.due)
       lock.unlock()

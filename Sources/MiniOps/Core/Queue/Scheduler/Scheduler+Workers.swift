@@ -3,12 +3,19 @@ enum Assignment {
   case start(Operation)
   case run(closure: Place, isCancelled: Bool)
   /// Run a finished operation's completion block.
-  case complete(Operation)
+  case complete(DueCompletion)
   /// Ask the `isReady` overrides of the vetoed again.
   case poll
   /// Stay for a moment, and then ask again.
   case spin, nap
   case leave
+}
+
+/// A finished operation whose completion block has yet to run.
+struct DueCompletion {
+  let operation: Operation
+  /// The operation's quality of service. The block counts for that, whichever worker takes it.
+  let qos: QoS
 }
 
 /// What a queue must do for its workers once it has unlocked.
@@ -105,7 +112,7 @@ extension Scheduler {
   }
 
   /// For a worker whose turn is over. Its last completion block must not wait for the next turn.
-  mutating func dismiss(_ worker: inout WorkerState, mayComplete: Bool) -> Operation? {
+  mutating func dismiss(_ worker: inout WorkerState, mayComplete: Bool) -> DueCompletion? {
     if worker.role == .busy { (polling.mayBeDue, workers.isAnyAtWork) = (true, false) }
     if lists.readyCount | line.waitingClosureCount == 0 { forgetOverdueRound(at: worker.qos) }
     return workers.endRole(of: &worker) && mayComplete ? takeCompletion(for: &worker) : nil
@@ -114,14 +121,20 @@ extension Scheduler {
   /// The block of the worker's last operation counts on it, even if it may no longer start such work.
   /// Blocks that callbacks have left for other workers would pile up if those had no thread.
   @inline(__always)
-  private mutating func takeCompletion(for worker: inout WorkerState) -> Operation? {
+  private mutating func takeCompletion(for worker: inout WorkerState) -> DueCompletion? {
     guard !lists.withCompletions.isEmpty else { return nil }
     let last = worker.qosOfWork
     let qualities = worker.qualities.union(QoSSet(last)).union(QoSSet(last.forCompletion))
     let waiting = lists.withCompletions.intersection(qualities)
     guard let qos = waiting.contains(last) ? last : waiting.highest else { return nil }
     workers.noteStart(of: qos, by: &worker)
-    return lists.takeCompletion(at: qos)
+    return takeCompletion(listedAt: qos)
+  }
+
+  @inline(__always)
+  mutating func takeCompletion(listedAt list: QoS) -> DueCompletion? {
+    guard let operation = lists.takeCompletion(at: list) else { return nil }
+    return DueCompletion(operation: operation, qos: qos(of: UnownedOperation(operation)))
   }
 
   @inline(__always)

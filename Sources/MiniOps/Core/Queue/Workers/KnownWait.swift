@@ -100,8 +100,8 @@ extension OperationQueue {
   }
 
   /// Takes a completion block that is waiting for a worker.
-  final func takeCompletion(at qos: QoS) -> Operation? {
-    update { $0.lists.takeCompletion(at: qos) }
+  final func takeCompletion(at qos: QoS) -> DueCompletion? {
+    update { $0.takeCompletion(listedAt: qos) }
   }
 
   /// The blocked among the next operations in the line, which are few enough to keep the event short.

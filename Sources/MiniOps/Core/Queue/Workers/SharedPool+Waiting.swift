@@ -80,12 +80,11 @@
 
     /// Runs the work of one quality that `wait` needs, on one of the pool's threads.
     func serve(_ wait: KnownWait, at qos: QoS, on thread: PoolThreadID) {
-      let state = ThreadState.current
       var count = 0
       let isExhausted = wait.runNeeds(at: qos) { queue in
         count += 1
         // A completion block could wait for anything, and must not keep the wait from its thread.
-        let mustYield = queue.takeCompletion(at: qos).map { adoptCompletion(of: $0, from: state) }
+        let mustYield = queue.takeCompletion(at: qos).map { adopt($0, of: queue) }
         let mayGoOn = update { now in
           policy.continueWait(on: thread, after: count, hasWaitersCore: wait.lender != nil, at: now)
         }

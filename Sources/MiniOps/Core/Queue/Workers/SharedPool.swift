@@ -11,7 +11,7 @@
     /// Be a worker.
     case visit(WorkerRequest, madeAt: Nanoseconds)
     /// Run a finished operation's completion block.
-    case complete(Operation)
+    case complete(DueCompletion)
     /// Run the work of one quality that a wait needs.
     case serve(KnownWait, QoS)
 
@@ -32,7 +32,7 @@
         worker.takeTurn(on: thread, timeSlice: timeSlice) { pool.currentSignals }
         withExtendedLifetime(worker) { _ = thread.notes.serve(nil) }
         return worker.result
-      case .complete(let operation): return pool.runCompletions(from: consume operation, on: id)
+      case .complete(let block): return pool.runCompletions(from: consume block, on: id)
       case .serve(let wait, let qos):
         pool.serve(wait, at: qos, on: id)
         // The waiter is waking up, and spinning would keep it from this core.
@@ -60,42 +60,6 @@
 
     var needsCallersCore: Bool {
       currentSignals.isAnyContended && ThreadState.current.poolThread != nil
-    }
-
-    /// Runs a completion block, unless the pool `mayAdopt` it and should. Returns whether the
-    /// thread must end its turn.
-    @inline(__always)
-    func complete(_ operation: Operation, on thread: ThreadState, mayAdopt: Bool) -> Bool {
-      let others = runningCompletions.wrappingAdd(1, ordering: .relaxed).oldValue
-      let adopts = mayAdopt && others >= completionsBeforeAdopting.load(ordering: .relaxed)
-      let mustYield = !adopts && Worker.complete(operation, on: thread)
-      runningCompletions.wrappingSubtract(1, ordering: .relaxed)
-      return adopts ? adoptCompletion(of: operation, from: thread) : mustYield
-    }
-
-    /// Runs a block that the pool has taken over, and any more that the policy hands this thread.
-    fileprivate func runCompletions(from first: consuming Operation, on id: PoolThreadID)
-      -> TurnResult
-    {
-      let thread = ThreadState.current
-      var result = TurnResult()
-      var next: Operation? = consume first
-      thread.notes.setCompleting(true)
-      defer { thread.notes.setCompleting(false) }
-      // Each is let go of before the next is taken, since that may wait for its `deinit`.
-      while let operation = next.take() {
-        _ = complete(consume operation, on: thread, mayAdopt: false)
-        result.finishes += 1
-        if case .complete(let operation) = update({ policy.nextCompletion(for: id, at: $0) }) {
-          next = operation
-        }
-      }
-      return result
-    }
-
-    /// Takes over a completion block from a worker. Returns whether that must end its turn.
-    func adoptCompletion(of operation: Operation, from thread: ThreadState) -> Bool {
-      update { policy.adoptCompletion(.complete(operation), from: thread.poolThread, at: $0) }
     }
 
     /// The caller holds `lock`. The limit is read under it so that the latest change wins.

@@ -78,7 +78,7 @@ struct Worker: Sendable {
       thread.status.begin(state.qosOfWork, arrival: state.arrival)
       thread.whileRunning(.closure(place), of: queue) { if !isCancelled { place.runClosure() } }
       queue.removeClosure(at: place)
-    case .complete(let operation): complete(operation, on: thread)
+    case .complete(let block): complete(block, on: thread)
     case .poll, .spin, .nap:
       pollOrIdle()
       return true
@@ -121,21 +121,21 @@ struct Worker: Sendable {
 
   /// Runs an operation's completion block, unless the pool is taking those over.
   @inline(__always)
-  private mutating func complete(_ operation: Operation, on thread: ThreadState) {
+  private mutating func complete(_ block: DueCompletion, on thread: ThreadState) {
     #if os(Linux)
       if let pool {
-        mustYield = pool.whileKeptAlive { $0.complete(operation, on: thread, mayAdopt: true) }
+        mustYield = pool.whileKeptAlive { $0.complete(block, of: queue, on: thread) }
         return
       }
     #endif
-    _ = Self.complete(operation, on: thread)
+    _ = Self.complete(block, on: thread)
   }
 
   /// Returns whether the pool has meanwhile begun to count the thread with the completion blocks.
   @inline(__always)
-  static func complete(_ operation: Operation, on thread: ThreadState) -> Bool {
-    thread.status.enterCompletion()
-    Platform.withAutoreleasePool { operation.runCompletionBlock() }
+  static func complete(_ block: DueCompletion, on thread: ThreadState) -> Bool {
+    thread.status.enterCompletion(at: block.qos)
+    Platform.withAutoreleasePool { block.operation.runCompletionBlock() }
     return thread.status.leaveCompletion()
   }
 }

@@ -17,12 +17,31 @@ struct CompletionBacklog<Job> {
   /// How many were blocked when the last was handed out.
   fileprivate var blockedCount = 0
   /// When a block last returned, or the backlog began.
-  var lastProgress: Nanoseconds = 0
-  var lastBlocked = LastBlocked()
+  fileprivate var lastProgress: Nanoseconds = 0
+  /// For each quality of service, until when its next block is expected to block.
+  fileprivate var blockingEnds = [Nanoseconds](repeating: .min, count: QoS.count)
+  /// The latest of those.
+  fileprivate var allBlockingEnds = Nanoseconds.min
 
   var isHoldingBack: Bool { !heldSources.isEmpty }
 
   func isHoldingBack(_ id: PoolClient.ID) -> Bool { heldSources.contains(id) }
+
+  /// A review has found a block asleep. The next may come only after a long body.
+  mutating func noteBlocked(at qos: QoS, now: Nanoseconds) {
+    allBlockingEnds = now + .milliseconds(1_000)
+    blockingEnds[qos.index] = allBlockingEnds
+  }
+
+  /// A turn of blocks is over. Quick ones cost more to hand over than to run, so they cut that short.
+  mutating func noteTurn(of count: Int, taking time: Nanoseconds, at now: Nanoseconds) {
+    lastProgress = now
+    guard time < .microseconds(100 * count) else { return }
+    allBlockingEnds = min(allBlockingEnds, now + .milliseconds(100))
+    for tier in blockingEnds.indices {
+      blockingEnds[tier] = min(blockingEnds[tier], allBlockingEnds)
+    }
+  }
 
   /// Keeps the request of a queue that must wait out of line.
   mutating func holdBack(_ request: Request<Job>) {
@@ -35,22 +54,26 @@ struct CompletionBacklog<Job> {
 // short. Otherwise they become one client of the default quality, which is where Foundation runs
 // them. So they take no thread from any other floor.
 extension PoolPolicy {
-  /// While this many completion blocks are running, workers hand theirs to
-  /// ``adoptCompletion(_:from:at:)``. Otherwise every extra thread could begin one, at any cost.
+  /// Whether to take over a block, while workers are running `others` of its quality of service.
   ///
-  /// While blocks have been blocking, workers begin none. Each would idle a core until a review saw it.
-  func completionsBeforeAdopting(at now: Nanoseconds) -> Int {
-    completions.blocks.isEmpty && !completions.lastBlocked.isRecent(at: now) ? limits.width : 0
+  /// Were there no bound on those, every extra thread could begin one, at any cost. A block that blocks
+  /// would idle its worker's core until a review saw it. Other queues' backlog does not count, or
+  /// quick blocks would wait behind slow ones, and their queue with them.
+  func wantsCompletion(from source: PoolClient.ID, beside others: Int, at now: Nanoseconds) -> Bool
+  {
+    others >= limits.width || completions.sources[source] != nil
+      || now < completions.blockingEnds[source.qos.index]
   }
 
-  /// Takes over a completion block. Returns whether `thread` must now end its turn.
+  /// With fewer others than this it wants no block of any queue, so a worker need not ask.
+  func completionsBeforeAsking(at now: Nanoseconds) -> Int {
+    completions.blocks.isEmpty && now >= completions.allBlockingEnds ? limits.width : 0
+  }
+
+  /// Takes over the block of an operation of `source`. Returns whether its worker's turn must end.
   @discardableResult
-  mutating func adoptCompletion(_ job: Job, from thread: PoolThreadID?, at now: Nanoseconds) -> Bool
+  mutating func adoptCompletion(_ job: Job, from source: PoolClient.ID, at now: Nanoseconds) -> Bool
   {
-    guard let source = thread.flatMap({ busyThreads[$0]?.client }), source != .completions else {
-      enqueueCompletion(job, from: nil, at: now)
-      return true
-    }
     enqueueCompletion(job, from: source, at: now)
     return mustWaitForCompletions(source, at: now)
   }

@@ -120,7 +120,7 @@ extension PoolPolicy {
     if isBlocked && (isNews || now - known.began < .milliseconds(100)) {
       clients[known.client]?.lastBlocked.time = now
       clients[known.client]?.onlyComputes = false
-      if seen.isInCompletionBlock { completions.lastBlocked.time = now }
+      if seen.isInCompletionBlock { completions.noteBlocked(at: seen.qos ?? .default, now: now) }
     }
     // Short bodies that compute are priced at whatever point a review finds them.
     if known.isOnTrial && (!isOnTrial || endingTrial && clients[known.client]?.onlyComputes == true)

@@ -133,7 +133,9 @@ struct PoolPolicy<Job> {
     guard let thread = busyThreads.removeValue(forKey: id) else { return nil }
     let tier = thread.client.qos.index
     if tiers[tier].threads.busy > floorSize(in: tier) { noteEndOfExtraTurn(thread, at: now) }
-    if thread.client == .completions { completions.lastProgress = now }
+    if thread.client == .completions {
+      completions.noteTurn(of: result.finishes, taking: now - thread.began, at: now)
+    }
     if result.finishes > 0 { tiers[tier].floor.stalledPeriods = 0 }
     // A worker that was moved to the completion blocks did the rest of its work for its queue.
     let finishes = thread.client == .completions ? min(1, result.finishes) : result.finishes

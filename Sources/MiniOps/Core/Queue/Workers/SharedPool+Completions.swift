@@ -1,0 +1,45 @@
+#if os(Linux)
+  import Synchronization
+
+  // Who runs a completion block: the worker that has it, or a thread that the policy grants for it.
+  extension SharedPool {
+    /// Runs a worker's block, unless the policy takes it over. Returns whether the turn must end.
+    @inline(__always)
+    func complete(_ block: DueCompletion, of queue: OperationQueue, on thread: ThreadState) -> Bool
+    {
+      let source = PoolClient.ID(queue: queue.serial, qos: block.qos)
+      let others = runningCompletions.increment(source.qos)
+      defer { runningCompletions.decrement(source.qos) }
+      if others >= completionsBeforeAsking.load(ordering: .relaxed),
+        lock.withLock({ policy.wantsCompletion(from: source, beside: others, at: .now) })
+      {
+        return adopt(block, of: queue)
+      }
+      return Worker.complete(block, on: thread)
+    }
+
+    /// Takes over a completion block from a worker. Returns whether that must end its turn.
+    func adopt(_ block: DueCompletion, of queue: OperationQueue) -> Bool {
+      let source = PoolClient.ID(queue: queue.serial, qos: block.qos)
+      return update { policy.adoptCompletion(.complete(block), from: source, at: $0) }
+    }
+
+    /// Runs a block that the pool has taken over, and any more that the policy hands this thread.
+    func runCompletions(from first: consuming DueCompletion, on id: PoolThreadID) -> TurnResult {
+      let thread = ThreadState.current
+      var result = TurnResult()
+      var next: DueCompletion? = consume first
+      thread.notes.setCompleting(true)
+      defer { thread.notes.setCompleting(false) }
+      // Each is let go of before the next is taken, since that may wait for its `deinit`.
+      while let block = next.take() {
+        _ = Worker.complete(consume block, on: thread)
+        result.finishes += 1
+        if case .complete(let block) = update({ policy.nextCompletion(for: id, at: $0) }) {
+          next = block
+        }
+      }
+      return result
+    }
+  }
+#endif
