@@ -245,6 +245,51 @@ struct PoolPolicyTests {
     #expect(first?.timeSlice == .milliseconds(1) && second?.timeSlice == .milliseconds(expected))
   }
 
+  @Test func aTurnIsAsLongAsABodyComputedBeforeItBlocked() throws {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
+    for queue: UInt64 in 1...2 {
+      policy.submit("", for: .init(queue: queue, qos: .default), limit: 0, arrival: 0, at: 0)
+    }
+    let (first, time) = (policy.nextGrant(at: 0), Nanoseconds.milliseconds(20))
+    let seen = Observation(thread: try #require(first).thread, activity: .blocked)
+    _ = policy.review([seen], usage: Resources(), cost: 0, at: time)
+    let second = policy.nextGrant(at: time)
+    #expect(second?.timeSlice == time)
+  }
+
+  @Test func workThatComputesBeforeItBlocksLeavesAFreedCoreToOthers() throws {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
+    func submit(_ job: String, to queue: UInt64) {
+      policy.submit(job, for: .init(queue: queue, qos: .default), limit: 8, arrival: 0, at: 0)
+    }
+    func grant() -> PoolThreadID? { policy.nextGrant(at: 0)?.thread }
+    func see(_ thread: PoolThreadID, _ activity: BusyThread.Activity) {
+      let seen = Observation(thread: thread, activity: activity)
+      _ = policy.review([seen], usage: Resources(), cost: 0, at: 0)
+    }
+    let threads = try (0..<3).map { index in
+      submit("mixed", to: 1)
+      let thread = try #require(grant())
+      see(thread, index < 2 ? .blocked : .computing)
+      return thread
+    }
+    submit("computing", to: 2)
+    submit("mixed", to: 1)
+
+    // A sleeper goes on with no free core, and its next body is found to compute.
+    policy.endTurn(of: threads[0], with: TurnResult(finishes: 1), at: 0)
+    let guess = try #require(grant())
+    see(guess, .computing)
+    submit("mixed", to: 1)
+    see(threads[2], .blocked)
+    policy.endTurn(of: threads[1], with: TurnResult(finishes: 1), at: 0)
+    #expect(grant() == nil)
+
+    see(guess, .blocked)
+    let next = policy.nextGrant(at: 0)
+    #expect(next?.job == "computing")
+  }
+
   @Test func completionBlocksThatHoldAQueueBackDoNotWaitForACore() {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
     let urgent = PoolClient.ID(queue: 2, qos: .userInitiated)

@@ -96,6 +96,20 @@ struct PoolNeighbourTests {
     #expect((cores...cores + 1).contains(pool.process.outcome.peak.descriptors))
   }
 
+  /// At its limit of 16 the queue needs 1.4 s. One operation for each body that returns would take 30.
+  @Test func sleepsStayWideAfterAWrongGuessThatComputesForLong() {
+    let sleeps = { Batch($0, to: 1, body: [.sleep(10_000)]) }
+    let program = BlockingProgram(
+      machine: .init(cores: 4), groups: [.init(), .init(limit: 16)],
+      main: [
+        .add(Batch(1_000, to: 0, body: [.compute(30_000)])), .add(sleeps(300)),
+        .add(Batch(1, to: 1, body: [.compute(30_000_000)])), .add(sleeps(2_000)),
+      ])
+    var pool = MiniOpsPool(CompiledProgram(program))
+    while pool.now < 3 * .second && pool.step() {}
+    #expect(pool.process.tasks.last?.phase == .finished)
+  }
+
   /// On 64 threads they would take 310 ms.
   @Test(arguments: [2, 8]) func sleepsGoWideBesideFarMoreFrequentOnes(cores: Int) {
     let frequent = Neighbours(body: [.sleep(1_000)], microseconds: 25 * cores)

@@ -37,7 +37,8 @@ extension PoolPolicy {
   mutating func choose(in tier: Int, hasJustBlocked: Bool = false, at now: Nanoseconds) -> Choice? {
     guard canSupplyThread else { return nil }
     // A thread that goes on with work that blocks takes no core from those that compute.
-    let mayBlockAgain = hasJustBlocked && tiers[tier].threads.computing <= limits.width
+    let mayBlockAgain =
+      hasJustBlocked && tiers[tier].threads.computing <= limits.width && !isGuessingPaused(in: tier)
     let hasCore = floorHasCore(in: tier) || mayBlockAgain
     return (hasCore ? chooseForCore(in: tier, mayBlockAgain: mayBlockAgain, at: now) : nil)
       ?? chooseBesideBusyCores(in: tier, at: now)
@@ -98,13 +99,16 @@ extension PoolPolicy {
     let isBeyondFloor = !servesWait && !floorHasRoom(in: tier)
     // A thread that is owed only to old work must not go on to later work, which no budget has seen.
     let isOnlyOwed = isBeyondFloor && reason == .floor
+    if tiers[tier].threads.wrongGuesses > 0 && hasFreeCore(in: tier) && !servesWait {
+      forgetWrongGuesses(in: tier, at: now)
+    }
     let (id, home, source) = takeThread(from: request.home)
     var thread = BusyThread(
       client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,
       began: now,
       timeSlice: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
       turnCount: tiers[home.index].resting.turnCount, activity: .computing)
-    thread.isGuess = reason == .guess
+    thread.isGuess = reason == .guess || hasJustBlocked && !hasFreeCore(in: tier)
     if isBeyondFloor { noteExtraThread(&thread, at: now) }
     withClient(request.client, at: now) { client in
       // Work that keeps blocking is taken to block again. Otherwise each operation would count as

@@ -1,14 +1,24 @@
 // Work that is about to block needs no core. If it had to wait for one, it would go wide by one thread
 // for each body that returns. So after each review, one queue whose threads are all blocked may get
-// another, on the *guess* that this will block too.
+// another, on the *guess* that this will block too. A thread that goes on from blocked work while no
+// core is free is a guess as well.
 extension PoolPolicy {
   func positionOfGuess(in tier: Int, at now: Nanoseconds) -> Int? {
-    // There are no more while a wrong one may be why more threads compute than there are cores.
-    guard tiers[tier].mayGuess,
-      tiers[tier].threads.computing <= limits.width || tiers[tier].threads.wrongGuesses == 0
-    else { return nil }
+    guard tiers[tier].mayGuess, !isGuessingPaused(in: tier) else { return nil }
     return tiers[tier].requests.positionNearEitherEnd {
       isWorthGuess($0.client, at: now) && getsExtraThread($0.client, isGuess: true, at: now)
+    }
+  }
+
+  /// Whether a wrong guess may be why no core is free. More would keep it so, and starve the other work.
+  func isGuessingPaused(in tier: Int) -> Bool {
+    tiers[tier].threads.wrongGuesses > 0 && !hasFreeCore(in: tier)
+  }
+
+  /// Other work is getting a free core, so the wrong guesses now have cores of their own.
+  mutating func forgetWrongGuesses(in tier: Int, at now: Nanoseconds) {
+    for (id, thread) in busyThreads where thread.isWrongGuess && thread.client.qos.index == tier {
+      change(id, at: now) { $0.isGuess = false }
     }
   }
 

@@ -116,7 +116,10 @@ extension PoolPolicy {
         $0.arrival = max($0.arrival, seen.arrival)
       }
     }
-    if isBlocked && !known.activity.isBlocked { review.closeLooks.earn() }
+    if isBlocked && !known.activity.isBlocked {
+      review.closeLooks.earn()
+      tiers[known.client.qos.index].noteBody(of: now - max(known.began, known.activityBegan))
+    }
     if isBlocked && (isNews || now - known.began < .milliseconds(100)) {
       clients[known.client]?.lastBlocked.time = now
       clients[known.client]?.onlyComputes = false

@@ -39,6 +39,9 @@ struct PoolPolicy<Job> {
     /// Set by a review, until a guess has been made or none can be.
     var mayGuess = false
 
+    /// A body has kept a core for this long, and has then returned or blocked.
+    mutating func noteBody(of time: Nanoseconds) { longestBody = max(longestBody, time) }
+
     mutating func takeIdleThread(oldest: Bool = false) -> PoolThreadID {
       let thread = oldest ? idle.removeFirst() : idle.removeLast()
       resting.forget(thread)
@@ -152,8 +155,10 @@ struct PoolPolicy<Job> {
     }
     tiers[thread.home.index].idle.append(id)
     justBlocked = justBlocked.setting(thread.client.qos, to: hasBlocked)
-    let body = hasBlocked ? 0 : (now - thread.began) / Nanoseconds(max(1, result.finishes))
-    tiers[tier].longestBody = max(body, tiers[tier].longestBody / 2)
+    tiers[tier].longestBody /= 2
+    if !hasBlocked {
+      tiers[tier].noteBody(of: (now - thread.began) / Nanoseconds(max(1, result.finishes)))
+    }
     if thread.activity.isBlocked { review.noteChange(at: now) }
     return thread
   }

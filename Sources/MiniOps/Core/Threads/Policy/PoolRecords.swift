@@ -133,6 +133,9 @@ struct BusyThread {
   var isOvertaken = false
   /// Whether it was found in work of another quality than it was granted for.
   var hasChangedQoS = false
+
+  /// A guess that is not asleep in the user's code. One in a known wait may have lent a core.
+  var isWrongGuess: Bool { isGuess && activity != .blocked }
 }
 
 /// The busy threads of a client, or of a quality of service.
@@ -147,7 +150,6 @@ struct ThreadCounts {
   private(set) var spinning = 0
   private(set) var blocked = 0
   private(set) var onTrial = 0
-  /// The guesses that are not asleep in the user's code. One in a known wait may have lent a core.
   private(set) var wrongGuesses = 0
   private(set) var overtaken = 0
   private(set) var changedQoS = 0
@@ -160,7 +162,7 @@ struct ThreadCounts {
     if thread.activity == .spinning { spinning += change }
     if thread.activity.isBlocked { blocked += change }
     if thread.isOnTrial { onTrial += change }
-    if thread.isGuess && thread.activity != .blocked { wrongGuesses += change }
+    if thread.isWrongGuess { wrongGuesses += change }
     if thread.isOvertaken { overtaken += change }
     if thread.hasChangedQoS { changedQoS += change }
   }
