@@ -20,6 +20,25 @@ import Testing
     #expect(log.events == (0..<20).map { "\($0)" })
   }
 
+  @Test func workThatIsPausedForItsCompletionBlocksWaitsForAWorkerOfItsOwn() throws {
+    let (queue, executor, operation) = (OperationQueue(), ManualExecutor(), Operation())
+    queue.setExecutor(executor)
+    defer { executor.hands = [] }
+    operation.qualityOfService = .utility
+    queue.addOperations([Operation(), operation], waitUntilFinished: false)
+    queue.update { $0.workers.paused.insert(.utility) }
+
+    for qos in [QoS.default, .utility] {
+      var worker = try #require(executor.hands.first { $0.worker.state.qos == qos }).worker
+      repeat {
+        worker.state.qualities = .all
+      } while worker.perform(
+        worker.nextAssignment(), on: .current)
+      #expect(operation.isFinished == (qos == .utility))
+    }
+    #expect(queue.update { $0.workers.paused.isEmpty })
+  }
+
   /// The callback's block has a worker of its own on the way, and the worker's block has none.
   @Test func aWorkerTakesItsOwnCompletionBlockBeforeACallbacks() {
     let (driver, log, callback) = (HandDrivenQueue(), EventLog(), CallbackOperation())

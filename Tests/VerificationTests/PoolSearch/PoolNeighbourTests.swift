@@ -110,6 +110,20 @@ struct PoolNeighbourTests {
     #expect(pool.process.tasks.last?.phase == .finished)
   }
 
+  @Test func aGuessThatWaitsForAChildProcessDoesNotKeepSleepsNarrow() {
+    let child = Batch(1, to: 0, body: [.runChild(60_000_000)])
+    let program = BlockingProgram(
+      machine: .init(cores: 2), groups: [.init(), .init(), .init(limit: 32), .init(limit: 1)],
+      main: [
+        .add(child), .add(Batch(1, to: 3, body: child.body)), .sleep(100_000),
+        .add(Batch(1, to: 1, body: [.addAndWait(Batch(1, to: 3, body: []))])), .sleep(100_000),
+        .add(Batch(320, to: 2, body: [.sleep(100_000)])),
+      ])
+    var pool = MiniOpsPool(CompiledProgram(program))
+    while pool.now < 2 * .second && pool.step() {}
+    #expect(pool.process.tasks.last?.phase == .finished)
+  }
+
   /// On 64 threads they would take 310 ms.
   @Test(arguments: [2, 8]) func sleepsGoWideBesideFarMoreFrequentOnes(cores: Int) {
     let frequent = Neighbours(body: [.sleep(1_000)], microseconds: 25 * cores)

@@ -68,6 +68,7 @@ extension Scheduler {
   @inline(__always)
   mutating func assign(_ worker: inout WorkerState, _ options: WorkerOptions) -> Assignment {
     guard workers.endRole(of: &worker) else { return .leave }
+    worker.qualities = worker.qualities.subtracting(workers.paused).union(QoSSet(worker.qos))
     if worker.role == .busy { polling.mayBeDue = true }
     // What follows a quick callback starts soonest on Dispatch, and a spinner would take it first.
     let maySpin = options.maySpin && !workers.followsQuickCallbacks

@@ -68,6 +68,10 @@ struct Workers {
   private(set) var overtakerCount: Int32 = 0
   private(set) var pollingCount: Int32 = 0
 
+  /// The qualities that must wait for their completion blocks. The pool holds back their workers, so
+  /// no other may start that work until one of those has come.
+  var paused = QoSSet()
+
   /// Whether a worker has started something since one last ran out of work or time. A worker that has
   /// been busy for longer than that may well be blocked.
   var isAnyAtWork = false
@@ -114,6 +118,7 @@ struct Workers {
     switch worker.role {
     case .requested:
       requested.remove(worker.qos)
+      paused.remove(worker.qos)
       requestCount &-= 1
     case .busy:
       busyCount &-= 1

@@ -12,7 +12,10 @@ extension PoolPolicy {
 
   /// Whether a wrong guess may be why no core is free. More would keep it so, and starve the other work.
   func isGuessingPaused(in tier: Int) -> Bool {
-    tiers[tier].threads.wrongGuesses > 0 && !hasFreeCore(in: tier)
+    // Beside child processes, no core might ever come free to end the pause.
+    let threads = tiers[tier].threads
+    return threads.wrongGuesses > 0
+      && (threads.computing > limits.width || threads.busyComputing == limits.width)
   }
 
   /// Other work is getting a free core, so the wrong guesses now have cores of their own.

@@ -118,7 +118,7 @@ extension PoolPolicy {
     }
     if isBlocked && !known.activity.isBlocked {
       review.closeLooks.earn()
-      tiers[known.client.qos.index].noteBody(of: now - max(known.began, known.activityBegan))
+      noteWaitForCore(of: known, at: now)
     }
     if isBlocked && (isNews || now - known.began < .milliseconds(100)) {
       clients[known.client]?.lastBlocked.time = now

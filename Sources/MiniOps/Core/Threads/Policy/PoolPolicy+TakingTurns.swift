@@ -28,6 +28,14 @@ extension PoolPolicy {
     return max(.milliseconds(1), min(longestBody, now - request.time, PoolLimits.longestTurn))
   }
 
+  /// A thread has been found blocked. It may have been so for long, if no work was waiting.
+  mutating func noteWaitForCore(of thread: BusyThread, at now: Nanoseconds) {
+    let tier = thread.client.qos.index
+    guard !tiers[tier].requests.isEmpty else { return }
+    let began = max(thread.began, thread.activityBegan, tiers[tier].requests[0].time)
+    tiers[tier].noteBody(of: now - began)
+  }
+
   /// Whether a queue is waiting for threads that it shares with another.
   var doQueuesCompete: Bool {
     tiers.contains { tier in

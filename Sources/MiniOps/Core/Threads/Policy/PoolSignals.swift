@@ -24,8 +24,6 @@ extension PoolPolicy {
   @inline(__always)
   func signals(at now: Nanoseconds) -> PoolSignals {
     var bits: UInt32 = turnTaking.isSuspended(at: now) ? PoolSignals.oldestFirst : 0
-    // A worker of another quality could start the operations that are being held back.
-    if completions.isHoldingBack { bits |= UInt32(QoSSet.all.bits) << 8 }
     for tier in 0..<QoS.count {
       if tiers[tier].threads.all > 0 && !isOpenToAll(tier) { bits |= 0x100 &<< tier }
       if !tiers[tier].requests.isEmpty { bits |= 1 &<< tier }
