@@ -35,38 +35,32 @@
       }
     }
 
-    /// At the pace of the slow blocks, the quick operations would need hundreds of those to return.
-    @Test(arguments: ["same quality", "higher quality", "same queue"])
-    func quickCompletionBlocksAreNotPacedByOthersThatAreSlow(in place: String) async {
-      await #expect(processExitsWith: .success) { [place = place as String] in
+    @Test(arguments: [false, true])
+    func aCompletionBlockDoesNotWaitBehindALowerQualitysSlowOnes(sharesQueue: Bool) async {
+      await #expect(processExitsWith: .success) { [sharesQueue = sharesQueue as Bool] in
         try await onOwnThread {
-          let (queue, slowOnes, over) = (OperationQueue(), Locked(0), Gate())
+          let (queue, begun, over) = (OperationQueue(), Locked(0), Gate())
+          defer { over.open() }
           queue.qualityOfService = .userInitiated
-          let held = try (0..<300 * ProcessProbe.usableCores).map { _ in
+          let held = try (0..<50 * ProcessProbe.usableCores).map { _ in
             let operation = HeldOperation()
             operation.qualityOfService = .utility
             operation.completionBlock = {
-              if !over.isOpen { compute(for: .milliseconds(20)) }
-              slowOnes.increment()
+              begun.increment()
+              while !over.isOpen { compute(for: .milliseconds(1)) }
             }
             queue.addOperation(operation)
             try operation.started.wait()
             return operation
           }
           for operation in held { operation.finish() }
-          try slowOnes.wait { $0 >= 4 * ProcessProbe.usableCores }
+          try begun.wait { $0 > ProcessProbe.usableCores }
 
-          let other = place == "same queue" ? queue : OperationQueue()
-          other.qualityOfService = place == "same quality" ? .utility : .userInitiated
-          let before = slowOnes.value
-          for _ in held {
-            let operation = Operation()
-            operation.completionBlock = {}
-            other.addOperation(operation)
-          }
-          try other.drain()
-          #expect(slowOnes.value - before < held.count / 2)
-          over.open()
+          let (urgent, other) = (Operation(), sharesQueue ? queue : OperationQueue())
+          other.qualityOfService = .userInitiated
+          urgent.completionBlock = { over.open() }
+          other.addOperation(urgent)
+          try over.wait()
         }
       }
     }

@@ -393,6 +393,17 @@ struct PoolPolicyTests {
     #expect(!policy.wantsCompletion(from: .init(queue: 1, qos: .userInitiated), beside: 0, at: 0))
   }
 
+  @Test func aBacklogOfCompletionBlocksDrawsInOnlyThoseOfItsOwnQueueAndQuality() {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 2))
+    let slow = PoolClient.ID(queue: 1, qos: .utility)
+    for _ in 0..<32 { policy.adoptCompletion("block", from: slow, at: 0) }
+    #expect(policy.wantsCompletion(from: slow, beside: 0, at: 0))
+    for other in [PoolClient.ID(queue: 2, qos: .utility), .init(queue: 1, qos: .userInitiated)] {
+      #expect(!policy.wantsCompletion(from: other, beside: 1, at: 0))
+      #expect(policy.wantsCompletion(from: other, beside: 2, at: 0))
+    }
+  }
+
   @Test func shortWorkBesideASpinnerDoesNotHideIt() {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 8, quota: 1))
     let (later, waited) = (Nanoseconds.milliseconds(500), PoolClient.ID(queue: 3, qos: .default))
