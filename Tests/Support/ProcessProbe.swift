@@ -13,9 +13,15 @@
     public static var runnableThreadCount: Int {
       let threads = (try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/task")) ?? []
       return threads.count { thread in
+        // The thread may be gone. This runs just before a leak check, so that must throw no error.
+        let file = open("/proc/self/task/\(thread)/stat", O_RDONLY)
+        guard file >= 0 else { return false }
+        defer { close(file) }
+        let line = String(unsafeUninitializedCapacity: 128) {
+          max(0, read(file, $0.baseAddress, 128))
+        }
         // The line reads "id (name) state ...", and a name may hold parentheses.
-        let line = try? String(contentsOfFile: "/proc/self/task/\(thread)/stat", encoding: .utf8)
-        return line?.split(separator: ")").last?.hasPrefix(" R") == true
+        return line.split(separator: ")").last?.hasPrefix(" R") == true
       }
     }
 
