@@ -4,15 +4,16 @@
   /// What the kernel says about this process. Counts mean little outside an exit test, because
   /// parallel tests share the process.
   public enum ProcessProbe {
-    /// The threads that exist now.
-    public static var threadCount: Int {
-      get throws { try FileManager.default.contentsOfDirectory(atPath: "/proc/self/task").count }
+    private static var threads: [String] {
+      get throws { try FileManager.default.contentsOfDirectory(atPath: "/proc/self/task") }
     }
+
+    /// The threads that exist now.
+    public static var threadCount: Int { get throws { try threads.count } }
 
     /// The threads that are on a core or waiting for one, the caller included.
     public static var runnableThreadCount: Int {
-      let threads = (try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/task")) ?? []
-      return threads.count { thread in
+      ((try? threads) ?? []).count { thread in
         // The thread may be gone. This runs just before a leak check, so that must throw no error.
         let file = open("/proc/self/task/\(thread)/stat", O_RDONLY)
         guard file >= 0 else { return false }

@@ -2,11 +2,14 @@
 
 /// Runs a queue's operations one at a time, on the caller's thread.
 ///
-/// The workers that the queue sends for never come. So one always counts as looking, which keeps the
-/// inbox open.
+/// The workers that the queue sends for do not come by themselves. So one always counts as looking,
+/// which keeps the inbox open.
 final class HandDrivenQueue {
   let queue: OperationQueue
   private let executor = ManualExecutor()
+
+  /// The workers that the queue has sent for, in that order.
+  var requestedWorkers: [Worker] { executor.hands.map(\.worker) }
 
   init(_ queue: OperationQueue = OperationQueue()) {
     self.queue = queue

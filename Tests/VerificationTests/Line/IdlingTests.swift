@@ -4,22 +4,14 @@ import Testing
 @testable import MiniOpsCore
 
 /// When a queue keeps a worker that has nothing to do, in made-up time.
-final class IdlingTests {
-  private let queue = OperationQueue()
-  private let executor = ManualExecutor()
-
-  init() {
-    queue.setExecutor(executor)
-  }
-
-  deinit {
-    executor.hands = []
-  }
+struct IdlingTests {
+  private let driver = HandDrivenQueue()
+  private var queue: OperationQueue { driver.queue }
 
   /// Has the first worker run `count` operations, and returns whether it then spins.
   private func spins(after count: Int) -> Bool {
     queue.addOperations((0..<count).map { _ in Operation() }, waitUntilFinished: false)
-    var worker = executor.hands[0].worker
+    var worker = driver.requestedWorkers[0]
     while case .start(let operation) = worker.nextAssignment(WorkerOptions(maySpin: true)) {
       _ = worker.perform(.start(operation), on: .current)
     }
@@ -30,7 +22,7 @@ final class IdlingTests {
   @Test(arguments: [(1, 10, false), (2, 10, true), (2, 30, false), (3, 30, true)])
   func aSpareWorkerNapsOnlyIfStartsCameCloseTogether(starts: Int, microseconds: Int, naps: Bool) {
     #expect(spins(after: 1 + starts))
-    var second = executor.hands[1].worker
+    var second = driver.requestedWorkers[1]
     _ = second.nextAssignment(WorkerOptions(timeSinceRateCheck: .microseconds(microseconds)))
     #expect((second.state.role == .napping) == naps)
   }

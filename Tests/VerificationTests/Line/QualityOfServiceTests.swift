@@ -21,15 +21,14 @@ import Testing
   }
 
   @Test func workThatIsPausedForItsCompletionBlocksWaitsForAWorkerOfItsOwn() throws {
-    let (queue, executor, operation) = (OperationQueue(), ManualExecutor(), Operation())
-    queue.setExecutor(executor)
-    defer { executor.hands = [] }
+    let (driver, operation) = (HandDrivenQueue(), Operation())
+    let queue = driver.queue
     operation.qualityOfService = .utility
     queue.addOperations([Operation(), operation], waitUntilFinished: false)
     queue.update { $0.workers.paused.insert(.utility) }
 
     for qos in [QoS.default, .utility] {
-      var worker = try #require(executor.hands.first { $0.worker.state.qos == qos }).worker
+      var worker = try #require(driver.requestedWorkers.first { $0.state.qos == qos })
       repeat {
         worker.state.qualities = .all
       } while worker.perform(

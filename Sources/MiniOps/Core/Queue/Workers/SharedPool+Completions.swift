@@ -7,7 +7,7 @@
     @inline(__always)
     func complete(_ block: DueCompletion, of queue: OperationQueue, on thread: ThreadState) -> Bool
     {
-      let source = PoolClient.ID(queue: queue.serial, qos: block.qos)
+      let source = queue.poolClient(at: block.qos)
       let others = runningCompletions.increment(source.qos)
       defer { runningCompletions.decrement(source.qos) }
       if others >= completionsBeforeAsking.load(ordering: .relaxed),
@@ -18,10 +18,13 @@
       return Worker.complete(block, on: thread)
     }
 
-    /// Takes over a completion block from a worker. Returns whether that must end its turn.
+    /// Takes over a completion block. Returns whether its queue must now wait for its blocks.
+    @inline(never)
     func adopt(_ block: DueCompletion, of queue: OperationQueue) -> Bool {
-      let source = PoolClient.ID(queue: queue.serial, qos: block.qos)
-      return update { policy.adoptCompletion(.complete(block), from: source, at: $0) }
+      let source = queue.poolClient(at: block.qos)
+      let mustWait = update { policy.adoptCompletion(.complete(block), from: source, at: $0) }
+      if mustWait { queue.update(catchingUp: false) { $0.workers.paused.insert(source.qos) } }
+      return mustWait
     }
 
     /// Runs a block that the pool has taken over, and any more that the policy hands this thread.

@@ -69,7 +69,7 @@
       var found: PoolClient.ID?
       wait.forEachNeed(until: latch) { queue, operation in
         guard let qos = queue.qosOfWork(neededBy: operation) else { return true }
-        let client = PoolClient.ID(queue: queue.serial, qos: qos)
+        let client = queue.poolClient(at: qos)
         if lock.withLock({ policy.waitGetsThread(for: client, from: thread, at: .now) }) {
           found = client
         }

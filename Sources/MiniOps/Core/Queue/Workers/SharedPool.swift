@@ -64,7 +64,7 @@
 
     /// The caller holds `lock`. The limit is read under it so that the latest change wins.
     func submit(_ request: WorkerRequest, at now: Nanoseconds) {
-      let client = PoolClient.ID(queue: request.queue.serial, qos: request.qos)
+      let client = request.queue.poolClient(at: request.qos)
       policy.submit(
         .visit(request, madeAt: now), for: client, home: request.queue.qos.home,
         limit: request.queue.poolLimit, arrival: request.arrival, at: now)
@@ -72,6 +72,8 @@
   }
 
   extension OperationQueue {
+    final func poolClient(at qos: QoS) -> PoolClient.ID { PoolClient.ID(queue: serial, qos: qos) }
+
     /// The explicit limit or 0, and small enough to add to.
     fileprivate var poolLimit: Int { min(limit ?? 0, 1 << 20) }
   }

@@ -125,16 +125,10 @@ struct Worker: Sendable {
     #if os(Linux)
       if let pool {
         mustYield = pool.whileKeptAlive { $0.complete(block, of: queue, on: thread) }
-        if mustYield { pause(block.qos) }
         return
       }
     #endif
     _ = Self.complete(block, on: thread)
-  }
-
-  @inline(never)
-  private func pause(_ qos: QoS) {
-    queue.update(catchingUp: false) { $0.workers.paused.insert(qos) }
   }
 
   /// Returns whether the pool has meanwhile begun to count the thread with the completion blocks.

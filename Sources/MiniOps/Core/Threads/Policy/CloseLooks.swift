@@ -6,6 +6,10 @@ struct CloseLooks {
   /// The time between two as a multiple of their cost, for a tenth of a core and for an ordinary review.
   private static var spacings: ClosedRange<Nanoseconds> { 10...200 }
 
+  static func shortestInterval(costing cost: Nanoseconds) -> Nanoseconds {
+    cost * spacings.lowerBound
+  }
+
   /// The processor time that is left for them.
   private var credit: Nanoseconds = 0
   /// What the last review took.

@@ -99,9 +99,7 @@ extension PoolPolicy {
     let isBeyondFloor = !servesWait && !floorHasRoom(in: tier)
     // A thread that is owed only to old work must not go on to later work, which no budget has seen.
     let isOnlyOwed = isBeyondFloor && reason == .floor
-    if tiers[tier].threads.wrongGuesses > 0 && hasFreeCore(in: tier) && !servesWait {
-      forgetWrongGuesses(in: tier, at: now)
-    }
+    if !servesWait { forgetWrongGuesses(in: tier, at: now) }
     let (id, home, source) = takeThread(from: request.home)
     var thread = BusyThread(
       client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,

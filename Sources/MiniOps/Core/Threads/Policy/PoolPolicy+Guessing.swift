@@ -18,8 +18,9 @@ extension PoolPolicy {
       && (threads.computing > limits.width || threads.busyComputing == limits.width)
   }
 
-  /// Other work is getting a free core, so the wrong guesses now have cores of their own.
+  /// Other work is getting a thread. If a core is free for that, the wrong guesses have their own.
   mutating func forgetWrongGuesses(in tier: Int, at now: Nanoseconds) {
+    guard tiers[tier].threads.wrongGuesses > 0 && hasFreeCore(in: tier) else { return }
     for (id, thread) in busyThreads where thread.isWrongGuess && thread.client.qos.index == tier {
       change(id, at: now) { $0.isGuess = false }
     }

@@ -71,8 +71,8 @@ extension PoolPolicy {
       tiers[tier].mayGuess = true
       switch choose(in: tier, at: now)?.reason {
       case nil: break
-      // The cores may be busy, so looking at how guesses turn out takes no more than a tenth of one.
-      case .guess: deadline = min(deadline, now + cost * 10)
+      // The cores may be busy, so how guesses turn out is left to close looks.
+      case .guess: deadline = min(deadline, now + CloseLooks.shortestInterval(costing: cost))
       default: isUrgent = true
       }
     }
@@ -121,7 +121,7 @@ extension PoolPolicy {
       noteWaitForCore(of: known, at: now)
     }
     if isBlocked && (isNews || now - known.began < .milliseconds(100)) {
-      clients[known.client]?.lastBlocked.time = now
+      clients[known.client]?.lastBlocked = now
       clients[known.client]?.onlyComputes = false
       if seen.isInCompletionBlock { completions.noteBlocked(at: seen.qos ?? .default, now: now) }
     }

@@ -20,13 +20,6 @@ struct Home {
   var qos: QoS { QoS(rawValue: UInt8(index)) ?? .default }
 }
 
-/// When a review last found some work blocked. Work that also computes is caught only now and then.
-struct LastBlocked {
-  var time: Nanoseconds?
-
-  func isRecent(at now: Nanoseconds) -> Bool { time.map { now - $0 < .milliseconds(100) } == true }
-}
-
 /// A *client* of the pool is one queue's work at one quality of service.
 struct PoolClient {
   struct ID: TrustedKey {
@@ -51,7 +44,8 @@ struct PoolClient {
   var blocksOften = false
   /// Whether its work has been finishing without blocking. Then it can use every free core.
   var onlyComputes = false
-  var lastBlocked = LastBlocked()
+  /// When a review last found its work blocked. Work that also computes is caught only now and then.
+  var lastBlocked = Nanoseconds.min
   /// Whether a review has priced a turn of its own on an extra thread since it was last idle.
   var hasBeenPriced = false
   /// Set when it has paused in vain for its completion blocks.
@@ -70,7 +64,7 @@ struct PoolClient {
   var couldUseThread: Bool { activeThreads < allowance.threads || onlyComputes }
 
   func hasBlockedLately(at now: Nanoseconds) -> Bool {
-    blocksOften || lastBlocked.isRecent(at: now)
+    blocksOften || lastBlocked > now - .milliseconds(100)
   }
 
   mutating func recordFinishes(
