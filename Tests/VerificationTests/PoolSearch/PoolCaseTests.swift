@@ -44,6 +44,26 @@ struct PoolCaseTests {
     #expect(try #require(outcome.finishTime) <= computing * 8 / 5 + 50 * .millisecond)
   }
 
+  /// No body is long enough to be taken for a spinner.
+  @Test(arguments: [(20, 1, 100), (13, 3, 300), (64, 2, 40)])
+  func aQuotaStopsHoldingTheFloorBackOnceNothingFinishes(cores: Int, quota: Int, milliseconds: Int)
+    throws
+  {
+    let outcome = run(
+      on: .init(cores: cores, quota: quota),
+      .add(Batch(cores - 1, to: 0, body: [.compute(1_000 * milliseconds), .park])),
+      .add(Batch(1, to: 0, body: [])))
+    #expect(try #require(outcome.finishTime) <= 500 * .millisecond)
+  }
+
+  @Test(arguments: [1, 2, 8], [100, 300])
+  func aSpentBudgetStillHasAThreadForAQueueWithNone(cores: Int, megabytes: Int) throws {
+    let waiters = Batch(
+      40, to: 0, body: [.hold(megabytes: megabytes, descriptors: 0), .waitFor(0)])
+    let main: [Step] = [.add(waiters), .sleep(350_000), .add(Batch(1, to: 1, body: [.set(0)]))]
+    #expect(try time(cores: cores, groups: [.init(), .init()], main) < 2_100 * .millisecond)
+  }
+
   @Test func dearSpinnersThatStartAtDifferentTimesGetTheirWork() {
     let spinner = Batch(1, to: 0, body: [.hold(megabytes: 300, descriptors: 0), .spinOn(0)])
     let outcome = run(

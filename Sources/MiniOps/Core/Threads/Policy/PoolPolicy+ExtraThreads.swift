@@ -34,12 +34,15 @@ extension PoolPolicy {
   /// Each time that the floor grows, the queue with the fewest running gets a thread. It may be the
   /// one that all the older work is waiting for.
   func positionOfNewThread(in tier: Int, at now: Nanoseconds) -> Int? {
-    guard tiers[tier].floor.hasNewThread, hasFreeCore(in: tier), limits.mostExtras > 0,
-      canAffordThread(in: tier, within: 1, at: now)
-    else { return nil }
+    guard tiers[tier].floor.hasNewThread, hasFreeCore(in: tier), limits.mostExtras > 0 else {
+      return nil
+    }
     let running = positionsWorthTrying(in: tier).map {
       clients[tiers[tier].requests[$0].client]?.threads.all ?? 0
     }
+    // A budget that is spent still has one thread for a queue that has none.
+    let isSpared = running.contains(0) && tiers[tier].threads.busy <= floorSize(in: tier)
+    guard isSpared || canAffordThread(in: tier, within: 1, at: now) else { return nil }
     return running.indices.min { running[$0] < running[$1] }
   }
 

@@ -3,6 +3,8 @@ struct Floor {
   /// Dispatch looks at its threads once a second. After exactly that long, a body that began on the
   /// last new thread and slept for whole seconds would always be found awake.
   static var period: Nanoseconds { .milliseconds(999) }
+  /// Work that waits this long for a core may be what the bodies there are spinning for.
+  static var patience: Nanoseconds { .milliseconds(450) }
   /// Dispatch's threads exit when they have been idle for this long.
   fileprivate static var idleTime: Nanoseconds { .milliseconds(5_000) }
 
@@ -11,6 +13,8 @@ struct Floor {
   fileprivate var lastDemand: Nanoseconds = 0
   /// The periods since anything finished in which it was full, with a thread blocked and a core free.
   var stalledPeriods = 0
+  /// Since when reviews have found work waiting, and nothing has finished.
+  var stallBegan: Nanoseconds?
   /// Set when the floor grows, until the queue with the fewest running has had a thread for that.
   var hasNewThread = false
 }
@@ -30,8 +34,11 @@ extension PoolPolicy {
 
   /// Whether another of its threads could get anywhere. Like Dispatch, it knows of no child process.
   /// Nor does it count the threads of waits, since waits in a loop would keep the cores for ever.
-  func floorHasCore(in tier: Int) -> Bool {
+  ///
+  /// Dispatch waits for no core at all, so after a stall the floor does not either.
+  func floorHasCore(in tier: Int, at now: Nanoseconds) -> Bool {
     tiers[tier].threads.busyComputing < limits.width || mayBeSpinning(in: tier)
+      || now - (tiers[tier].floor.stallBegan ?? now) >= Floor.patience
   }
 
   /// The request for the oldest work, if Dispatch would be running that work. Threads that have

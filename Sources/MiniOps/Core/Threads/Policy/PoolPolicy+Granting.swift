@@ -39,7 +39,7 @@ extension PoolPolicy {
     // A thread that goes on with work that blocks takes no core from those that compute.
     let mayBlockAgain =
       hasJustBlocked && tiers[tier].threads.computing <= limits.width && !isGuessingPaused(in: tier)
-    let hasCore = floorHasCore(in: tier) || mayBlockAgain
+    let hasCore = floorHasCore(in: tier, at: now) || mayBlockAgain
     return (hasCore ? chooseForCore(in: tier, mayBlockAgain: mayBlockAgain, at: now) : nil)
       ?? chooseBesideBusyCores(in: tier, at: now)
       ?? positionOfGuess(in: tier, at: now).map { ($0, .guess) }
@@ -67,7 +67,7 @@ extension PoolPolicy {
       return mayHaveExtraThread(id, mayBlockAgain: mayBlockAgain, at: now)
     }
     if extra == 0 { return (0, .extra) }
-    let (owed, floorHasCore) = (positionOwedByFloor(in: tier), floorHasCore(in: tier))
+    let (owed, floorHasCore) = (positionOwedByFloor(in: tier), floorHasCore(in: tier, at: now))
     if let extra, !floorHasCore || extra <= owed ?? extra { return (extra, .extra) }
     guard let position = owed ?? positionOfNewThread(in: tier, at: now) else { return nil }
     let id = tiers[tier].requests[position].client

@@ -12,8 +12,6 @@ struct Observation {
 
 // The decisions that come with time passing, and with what the pool sees its threads do.
 extension PoolPolicy {
-  /// A body that has computed for this long may be spinning for work that has no thread.
-  private static var spinningTime: Nanoseconds { .milliseconds(450) }
   private static var longSpinningTime: Nanoseconds { .milliseconds(10_000) }
 
   /// The threads to look at for a review, and whether each is known to have been blocked.
@@ -60,6 +58,8 @@ extension PoolPolicy {
     var isUrgent = false
     for tier in tiers.indices {
       shrinkFloor(in: tier, at: now)
+      let stallBegan = tiers[tier].floor.stallBegan ?? now
+      tiers[tier].floor.stallBegan = tiers[tier].requests.isEmpty ? nil : stallBegan
       if beginsPeriod { growFloor(in: tier) }
       guard !tiers[tier].requests.isEmpty else { continue }
       discountSpinners(in: tier, at: now)
@@ -170,7 +170,7 @@ extension PoolPolicy {
     guard threads.computing >= cores else { return }
     let usual = max(2 * limits.width, floorSize(in: tier) + 1)
     let added = min(max(threads.spinning + threads.computing - usual, 0), 20)
-    let patience = isFirstTime ? Self.spinningTime : Self.longSpinningTime << added
+    let patience = isFirstTime ? Floor.patience : Self.longSpinningTime << added
     let long = busyThreads.filter {
       $1.client.qos.index == tier && $1.activity == .computing
         && now - max($1.began, $1.activityBegan) >= patience
