@@ -23,12 +23,8 @@ public func leakSuppressions() -> UnsafePointer<UInt8> {
   /// A test may end while a worker is in a `deinit`. If that object has had weak references, its side
   /// table is then known only by a shifted pointer, which the sanitizer takes for a leak. A suppression
   /// would also hide the object when it does leak.
-  ///
-  /// It is off beside the watchdog, whose tests end with queues stalled on purpose. Only weak references
-  /// lead to those, and the watchdog keeps making and dropping them.
   @_cdecl("__lsan_is_turned_off")
   public func awaitRestBeforeLeakCheck() -> Int32 {
-    if getenv("MINIOPS_WATCHDOG") != nil { return 1 }
     // Some tests leave a thread spinning.
     let deadline = ContinuousClock.now + .seconds(2)
     while ProcessProbe.runnableThreadCount > 1 && .now < deadline {
