@@ -27,6 +27,9 @@ enum Settings {
   /// Seconds for one test of this target, after which it counts as hung.
   static let timeLimit: TimeInterval = TimeInterval(number("MINIOPS_TIME_LIMIT") ?? 600)
 
+  /// The arguments of a long test in made-up time. A debug build takes only the first.
+  static func cases<Case>(_ all: Case...) -> [Case] { isFullSize ? all : [all[0]] }
+
   private static func number(_ name: String) -> Int? {
     guard let text = ProcessInfo.processInfo.environment[name] else { return nil }
     guard let number = Int(text), number >= 0 else {

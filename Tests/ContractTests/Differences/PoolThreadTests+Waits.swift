@@ -45,10 +45,12 @@
             let queue = queueEach ? OperationQueue() : shared
             gauge.measure { queue.addOperations(children, waitUntilFinished: true) }
           }
-          try withDeadline { fork(12) }
-          #expect(leaves.value == 4_096)
+          // Thread Sanitizer's cost for each lock grows with the number of threads.
+          let depth = hasThreadSanitizer ? 9 : 12
+          try withDeadline { fork(depth) }
+          #expect(leaves.value == 1 << depth)
           // Each thread goes depth first. Breadth first, thousands would be waiting at once.
-          #expect(gauge.peak <= 12 * (floor.threads + 16), "\(gauge.peak) at once")
+          #expect(gauge.peak <= depth * (floor.threads + 16), "\(gauge.peak) at once")
         }
       }
     }

@@ -18,7 +18,8 @@ struct PoolPolicyTests {
     #expect(model.running == 32)
   }
 
-  @Test(arguments: machines) func aStalledQueueGainsExtraThreadsAndThenOneASecond(cores: Int) {
+  @Test(arguments: Settings.cases(2, 1, 8, 64))
+  func aStalledQueueGainsExtraThreadsAndThenOneASecond(cores: Int) {
     var model = PoolModel(cores: cores)
     model.add(Queue(body: .blockForEver, backlog: 1_000))
     model.run(forMilliseconds: 150)
@@ -37,7 +38,7 @@ struct PoolPolicyTests {
     #expect(model.running >= 32)
   }
 
-  @Test(arguments: [1, 8], [2, 100])
+  @Test(arguments: Settings.cases(1, 8), [2, 100])
   func independentSleepsGoSixtyFourWide(cores: Int, milliseconds: Int) {
     for body in [PoolModel.Body.sleep, PoolModel.Body.sleepAbout] {
       var model = PoolModel(cores: cores)
@@ -163,7 +164,8 @@ struct PoolPolicyTests {
     #expect(model.running == 2 * cores && model.peakRunning == 2 * cores)
   }
 
-  @Test(arguments: machines) func aHigherQualityNeverWaitsForALowerOne(cores: Int) {
+  @Test(arguments: Settings.cases(2, 1, 8, 64))
+  func aHigherQualityNeverWaitsForALowerOne(cores: Int) {
     var model = PoolModel(cores: cores)
     for _ in 0..<300 { model.add(Queue(body: .blockForEver, backlog: 5, qos: .background)) }
     for qos in [QoS.utility, .default] {

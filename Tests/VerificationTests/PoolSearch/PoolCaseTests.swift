@@ -79,7 +79,7 @@ struct PoolCaseTests {
     #expect(try #require(outcome.finishTime) < 2_500 * .millisecond)
   }
 
-  @Test(arguments: [60, 100, 150, 300], [2, 4, 16])
+  @Test(arguments: [60, 100, 150, 300], Settings.cases(2, 4, 16))
   func completionBlocksThatSleepIdleNoCoreBetweenLongBodies(milliseconds: Int, cores: Int) throws {
     let batch = Batch(
       100 * cores, to: 0, body: [.compute(1_000 * milliseconds)], completion: [.sleep(30_000)])
@@ -171,12 +171,13 @@ struct PoolCaseTests {
     #expect(try #require(pool.run().finishTime) < 11 * .second)
   }
 
-  @Test(arguments: [(4, 4), (60, 8)]) func longBodiesGainFewThreads(seconds: Int, most: Int) {
+  @Test(arguments: Settings.cases((4, 4), (60, 8)))
+  func longBodiesGainFewThreads(seconds: Int, most: Int) {
     let body: [Step] = [.hold(megabytes: 1, descriptors: 0), .compute(seconds * 1_000_000)]
     #expect(run(on: .init(cores: 2), .add(Batch(40, to: 0, body: body))).peak.megabytes <= most)
   }
 
-  @Test(arguments: [(2, 1_000), (8, 1_000), (8, 30_000), (32, 4_000)], [0, 1])
+  @Test(arguments: Settings.cases((2, 1_000), (8, 1_000), (8, 30_000), (32, 4_000)), [0, 1])
   func workThatComputesUsesEveryCoreBesideParkedOperations(
     size: (cores: Int, time: Int), group: Int
   ) throws {
@@ -186,7 +187,7 @@ struct PoolCaseTests {
   }
 
   /// The cores alone would allow two seconds.
-  @Test(arguments: [(2, 1_000, 1), (8, 20_000, 1), (2, 1_000, 200), (8, 4_000, 200)])
+  @Test(arguments: Settings.cases((2, 1_000, 1), (8, 20_000, 1), (2, 1_000, 200), (8, 4_000, 200)))
   func bodiesThatComputeBeforeTheySleepGoWide(cores: Int, work: Int, queues: Int) throws {
     let batch = Batch(cores * 2_000_000 / work, to: 0, body: [.compute(work), .sleep(5 * work)])
     let group = BlockingProgram.QueueGroup(count: queues, limit: queues > 1 ? 1 : nil)

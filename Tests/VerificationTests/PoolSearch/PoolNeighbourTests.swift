@@ -58,7 +58,7 @@ struct PoolNeighbourTests {
 
   @Test(
     arguments: Neighbours.computing,
-    [1, 2, 8, 32].map { Machine(cores: $0) } + [Machine(cores: 16, quota: 2)])
+    Settings.cases(2, 1, 8, 32).map { Machine(cores: $0) } + [Machine(cores: 16, quota: 2)])
   func blockedWorkGoesWideBesideBusyCores(neighbours: Neighbours, machine: Machine) {
     let batch = Batch(60, to: 1, body: [.hold(megabytes: 0, descriptors: 1), .sleep(60_000_000)])
     for limit in [60, nil] {
@@ -125,7 +125,7 @@ struct PoolNeighbourTests {
   }
 
   /// On 64 threads they would take 310 ms.
-  @Test(arguments: [2, 8]) func sleepsGoWideBesideFarMoreFrequentOnes(cores: Int) {
+  @Test(arguments: Settings.cases(8, 2)) func sleepsGoWideBesideFarMoreFrequentOnes(cores: Int) {
     let frequent = Neighbours(body: [.sleep(1_000)], microseconds: 25 * cores)
     var scene = Scene(
       Batch(2_000, to: 1, body: [.sleep(10_000)]), in: .init(quality: .utility), beside: frequent,
