@@ -5,7 +5,8 @@ copies=$out/copies
 rm -rf "$modules" "$copies"
 mkdir -p "$modules" "$copies"
 runtime=$(swiftc -print-target-info | jq -r .paths.runtimeResourcePath)
-package=$(swift package describe --type json)
+# In a folder of its own, so that it does not wait for a build.
+package=$(swift package --scratch-path "$out/package" describe --type json)
 
 # The targets whose paths match $1, each after its dependencies. The manifest names them, so that a
 # new module cannot be missed.
