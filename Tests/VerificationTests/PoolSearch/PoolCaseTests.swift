@@ -56,6 +56,15 @@ struct PoolCaseTests {
     #expect(try #require(outcome.finishTime) <= 500 * .millisecond)
   }
 
+  @Test(arguments: [BlockingProgram.Quality.utility, .default])
+  func finishesThatEndInCompletionBlocksAreNoStall(quality: BlockingProgram.Quality) {
+    let body: [Step] = [.hold(megabytes: 0, descriptors: 1), .compute(100_000)]
+    let outcome = run(
+      on: .init(cores: 64, quota: 2), groups: [.init(count: 4, quality: quality)],
+      .add(Batch(100, to: 0, body: body, completion: [.compute(40_000)])))
+    #expect(outcome.peak.descriptors <= 2)
+  }
+
   @Test(arguments: [1, 2, 8], [100, 300])
   func aSpentBudgetStillHasAThreadForAQueueWithNone(cores: Int, megabytes: Int) throws {
     let waiters = Batch(

@@ -81,6 +81,8 @@ extension PoolPolicy {
   /// A worker has been found in a completion block.
   mutating func moveToCompletions(_ id: PoolThreadID, at now: Nanoseconds) {
     guard let thread = busyThreads[id], thread.client != .completions else { return }
+    // Its turn will end in another tier, but its operation has finished in this one.
+    tiers[thread.client.qos.index].floor.noteFinish()
     let arrival = nextArrival(at: now)
     change(id, at: now) { ($0.client, $0.arrival, $0.isOvertaken) = (.completions, arrival, false) }
   }

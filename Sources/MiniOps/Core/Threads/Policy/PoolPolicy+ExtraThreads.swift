@@ -10,7 +10,8 @@ extension PoolPolicy {
 
   var trialCount: Int { tiers.reduce(0) { $0 + $1.threads.onTrial } }
 
-  /// Whether a client may have a thread ahead of older work, or beyond the floor.
+  /// Whether a client may have a thread that the floor need not owe it: ahead of older work while the
+  /// floor has room, or else beyond the floor. Most threads are granted so, since it is asked first.
   @inline(__always)
   func getsExtraThread(_ id: PoolClient.ID, isGuess: Bool = false, at now: Nanoseconds) -> Bool {
     guard clients[id]?.couldUseThread == true else { return false }

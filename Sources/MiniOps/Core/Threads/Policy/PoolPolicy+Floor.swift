@@ -12,11 +12,17 @@ struct Floor {
   fileprivate var growth = 0
   fileprivate var lastDemand: Nanoseconds = 0
   /// The periods since anything finished in which it was full, with a thread blocked and a core free.
-  var stalledPeriods = 0
+  fileprivate var stalledPeriods = 0
   /// Since when reviews have found work waiting, and nothing has finished.
-  var stallBegan: Nanoseconds?
+  fileprivate var stallBegan: Nanoseconds?
   /// Set when the floor grows, until the queue with the fewest running has had a thread for that.
   var hasNewThread = false
+
+  mutating func noteFinish() { (stalledPeriods, stallBegan) = (0, nil) }
+
+  mutating func noteReview(findingWork isWaiting: Bool, at now: Nanoseconds) {
+    stallBegan = isWaiting ? stallBegan ?? now : nil
+  }
 }
 
 // The first reason to have a thread. Foundation hands its operations to Dispatch, which runs the
@@ -37,7 +43,7 @@ extension PoolPolicy {
   ///
   /// Dispatch waits for no core at all, so after a stall the floor does not either.
   func floorHasCore(in tier: Int, at now: Nanoseconds) -> Bool {
-    tiers[tier].threads.busyComputing < limits.width || mayBeSpinning(in: tier)
+    tiers[tier].threads.busyComputing < limits.width || mayBodiesBeSpinning(in: tier)
       || now - (tiers[tier].floor.stallBegan ?? now) >= Floor.patience
   }
 
@@ -47,7 +53,8 @@ extension PoolPolicy {
     let position = tiers[tier].requests.positionOfOldest()
     // Work that blocked for seconds on Dispatch, and grew its pool, may have taken no time here.
     // If every body then spins, the floor cannot catch up by growing, so it gets one more.
-    let size = min(floorSize(in: tier) + (mayBeSpinning(in: tier) ? 1 : 0), limits.largestFloor)
+    let size = min(
+      floorSize(in: tier) + (mayBodiesBeSpinning(in: tier) ? 1 : 0), limits.largestFloor)
     if tiers[tier].threads.busy < size { return position }
     let arrival = tiers[tier].requests[position].arrival
     let ahead = busyThreads.values.count {

@@ -106,7 +106,10 @@ extension PoolPolicy {
       began: now,
       timeSlice: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
       turnCount: tiers[home.index].resting.turnCount, activity: .computing)
-    thread.isGuess = reason == .guess || hasJustBlocked && !hasFreeCore(in: tier)
+    thread.isGuess =
+      reason == .guess
+      || hasJustBlocked && !hasFreeCore(in: tier)
+        && clients[request.client]?.hasBlockedLately(at: now) == true
     if isBeyondFloor { noteExtraThread(&thread, at: now) }
     withClient(request.client, at: now) { client in
       // Work that keeps blocking is taken to block again. Otherwise each operation would count as

@@ -12,13 +12,14 @@ extension PoolPolicy {
 
   /// Whether a wrong guess may be why no core is free. More would keep it so, and starve the other work.
   func isGuessingPaused(in tier: Int) -> Bool {
-    // Beside child processes, no core might ever come free to end the pause.
+    // It does not last while the cores are just full and child processes have some, since then none
+    // might ever come free to end it.
     let threads = tiers[tier].threads
     return threads.wrongGuesses > 0
       && (threads.computing > limits.width || threads.busyComputing == limits.width)
   }
 
-  /// Other work is getting a thread. If a core is free for that, the wrong guesses have their own.
+  /// A request is being granted. If a core is free for that, the wrong guesses have their own.
   mutating func forgetWrongGuesses(in tier: Int, at now: Nanoseconds) {
     guard tiers[tier].threads.wrongGuesses > 0 && hasFreeCore(in: tier) else { return }
     for (id, thread) in busyThreads where thread.isWrongGuess && thread.client.qos.index == tier {

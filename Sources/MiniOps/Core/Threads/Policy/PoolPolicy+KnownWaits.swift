@@ -65,7 +65,7 @@ extension PoolPolicy {
     }
     change(id, at: now) { ($0.began, $0.activity) = (now, .computing) }
     let tier = thread.client.qos.index
-    tiers[tier].floor.stallBegan = nil
+    tiers[tier].floor.noteFinish()
     let fitsCores = tiers[tier].threads.computing <= limits.width
     return count < Self.longestFork
       ? fitsCores || hasWaitersCore : fitsCores && tiers[tier].requests.count <= ownRequests

@@ -58,8 +58,7 @@ extension PoolPolicy {
     var isUrgent = false
     for tier in tiers.indices {
       shrinkFloor(in: tier, at: now)
-      let stallBegan = tiers[tier].floor.stallBegan ?? now
-      tiers[tier].floor.stallBegan = tiers[tier].requests.isEmpty ? nil : stallBegan
+      tiers[tier].floor.noteReview(findingWork: !tiers[tier].requests.isEmpty, at: now)
       if beginsPeriod { growFloor(in: tier) }
       guard !tiers[tier].requests.isEmpty else { continue }
       discountSpinners(in: tier, at: now)
@@ -118,7 +117,7 @@ extension PoolPolicy {
     }
     if isBlocked && !known.activity.isBlocked {
       review.closeLooks.earn()
-      noteWaitForCore(of: known, at: now)
+      noteBodyThatBlocked(of: known, at: now)
     }
     if isBlocked && (isNews || now - known.began < .milliseconds(100)) {
       clients[known.client]?.lastBlocked = now
@@ -158,14 +157,14 @@ extension PoolPolicy {
   // MARK: Bodies that spin
 
   /// Whether so many bodies may be spinning that the floor should fill without regard to the cores.
-  func mayBeSpinning(in tier: Int) -> Bool { tiers[tier].threads.spinning >= limits.width }
+  func mayBodiesBeSpinning(in tier: Int) -> Bool { tiers[tier].threads.spinning >= limits.width }
 
   /// If every core has been in one body for long, those stop counting, which allows two a core.
   ///
   /// Dispatch may have more, from an earlier stall that took no time here. So further bodies stop
   /// counting too, to free one core at a time and ever more slowly, since they may only be long.
   private mutating func discountSpinners(in tier: Int, at now: Nanoseconds) {
-    let (threads, isFirstTime) = (tiers[tier].threads, !mayBeSpinning(in: tier))
+    let (threads, isFirstTime) = (tiers[tier].threads, !mayBodiesBeSpinning(in: tier))
     let cores = isFirstTime ? limits.width - threads.spinning : limits.width
     guard threads.computing >= cores else { return }
     let usual = max(2 * limits.width, floorSize(in: tier) + 1)

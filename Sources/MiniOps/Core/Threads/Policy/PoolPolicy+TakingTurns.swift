@@ -29,7 +29,7 @@ extension PoolPolicy {
   }
 
   /// A thread has been found blocked. It may have been so for long, if no work was waiting.
-  mutating func noteWaitForCore(of thread: BusyThread, at now: Nanoseconds) {
+  mutating func noteBodyThatBlocked(of thread: BusyThread, at now: Nanoseconds) {
     let tier = thread.client.qos.index
     guard !tiers[tier].requests.isEmpty else { return }
     let began = max(thread.began, thread.activityBegan, tiers[tier].requests[0].time)

@@ -139,9 +139,7 @@ struct PoolPolicy<Job> {
     if thread.client == .completions {
       completions.noteTurn(of: result.finishes, taking: now - thread.began, at: now)
     }
-    if result.finishes > 0 {
-      (tiers[tier].floor.stalledPeriods, tiers[tier].floor.stallBegan) = (0, nil)
-    }
+    if result.finishes > 0 { tiers[tier].floor.noteFinish() }
     // A worker that was moved to the completion blocks did the rest of its work for its queue.
     let finishes = thread.client == .completions ? min(1, result.finishes) : result.finishes
     var hasBlocked = thread.activity.isBlocked
