@@ -54,15 +54,6 @@ extension Operation {
 }
 
 extension OperationQueue {
-  final func blockUntilEmpty() {
-    // A short wait needs no watcher, and so leaves the lock to the workers.
-    if inbox.isOpen { update { if $0.isInboxOpen { $0.emptyInbox(closing: true) } } }
-    if Pause.spinBriefly(until: { emptyFlag.load(ordering: .acquiring) }) { return }
-    let latch = Latch()
-    guard attachIdleWatcher(Watcher { _ in latch.open() }) else { return }
-    Awaited.queue(self).block(until: latch)
-  }
-
   final func blockUntilFinished(_ operations: [Operation]) {
     let thread = ThreadState.current
     let outer = thread.batch
@@ -88,7 +79,7 @@ extension OperationQueue {
 
 extension Awaited {
   /// Blocks until `latch` opens, and lets a diagnosis see the wait.
-  fileprivate func block(until latch: Latch) {
+  func block(until latch: Latch) {
     DeclaredWait.whileBlocked(on: self, until: latch) {
       if !simulateBlocking(until: latch) {
         Platform.sharedExecutor.block(until: latch, awaiting: self)

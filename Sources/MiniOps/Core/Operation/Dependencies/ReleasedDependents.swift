@@ -75,6 +75,7 @@ struct ReleasedDependents: ~Copyable {
       guard !item.isIn(own), let queue = item.operation.withObject({ $0.currentQueue }) else {
         return
       }
+      // A chain that crosses queues would otherwise make a table at every link.
       guard hasSeveral else {
         queues.append(queue)
         return item.operation.withObject { queue.setReadiness(item.readiness, of: $0) }

@@ -84,7 +84,7 @@ extension Scheduler {
     line.stopWaiting(place)
     let wrapper = makeWrapper(
       for: place.takeClosure(), at: place.segment.header.qos, isCancelled: isCancelled(place))
-    rank(wrapper, at: place)
+    enter(wrapper, at: place)
     reconsider(wrapper.operation)
     return wrapper.operation
   }

@@ -188,7 +188,7 @@ extension Scheduler {
     let chosen = listsHolding(qualities)
     let next =
       lists.firstScheduled(among: chosen)
-      ?? (limit == nil && !isSuspended ? lists.firstReady(among: chosen) : nextForFreeSlot)
+      ?? (runsWithNoLimit ? lists.firstReady(among: chosen) : nextForFreeSlot)
     return next.flatMap { qualities.contains(qos(of: $0)) ? $0 : nil }
   }
 

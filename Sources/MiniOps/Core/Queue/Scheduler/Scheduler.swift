@@ -188,14 +188,14 @@ struct Scheduler: ~Copyable {
       return operation.release()
     }
     if !vetoed.isEmpty { polling.mayBeDue = true }
-    rank(submission, at: line.appendPlace())
+    enter(submission, at: line.appendPlace())
     if gatekeeper != nil || operation.withObject({ $0.isGated }) { showToGatekeeper(operation) }
     reconsider(operation)
   }
 
-  /// Gives an operation its place and its rank.
+  /// Ranks an operation, and stores it at its place in the line.
   @inline(__always)
-  mutating func rank(_ submission: Submission, at place: Place) {
+  mutating func enter(_ submission: Submission, at place: Place) {
     let operation = submission.operation
     // Quality of service does not reorder a serial queue. A change of priority or of readiness that
     // reached the lock before the submission did is kept.
@@ -303,6 +303,7 @@ struct Scheduler: ~Copyable {
       if !isTooLate || operation.withObject(\.isGated) { return .vetoed }
     case .ready: break
     }
+    // The answer covers dependencies, since the base `isReady` says yes once cancelled.
     if record.readiness.isCancelled { return nil }
     if barrierCount > 0 && isHeldByBarrier(operation) { return .waiting }
     if isHoldingBackUncancelled { return record.holdsSlot ? .parked : .waiting }

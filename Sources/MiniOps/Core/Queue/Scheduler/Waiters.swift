@@ -1,3 +1,5 @@
+import Synchronization
+
 /// Those who wait for a queue to be empty, and at most one who waits only for it to be shorter.
 struct Waiters {
   fileprivate var all = WatcherSet()
@@ -31,6 +33,16 @@ extension Scheduler {
 }
 
 extension OperationQueue {
+  /// The body of `waitUntilAllOperationsAreFinished()`.
+  final func blockUntilEmpty() {
+    if inbox.isOpen { update { if $0.isInboxOpen { $0.emptyInbox(closing: true) } } }
+    // A short wait needs no watcher, and so leaves the lock to the workers.
+    if Pause.spinBriefly(until: { emptyFlag.load(ordering: .acquiring) }) { return }
+    let latch = Latch()
+    guard attachIdleWatcher(Watcher { _ in latch.open() }) else { return }
+    Awaited.queue(self).block(until: latch)
+  }
+
   /// Tells `watcher` when the queue is next empty, or returns false if it is empty now.
   package final func attachIdleWatcher(_ watcher: Watcher) -> Bool {
     update { scheduler in

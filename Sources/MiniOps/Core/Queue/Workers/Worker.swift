@@ -79,8 +79,14 @@ struct Worker: Sendable {
       thread.whileRunning(.closure(place), of: queue) { if !isCancelled { place.runClosure() } }
       queue.removeClosure(at: place)
     case .complete(let block): complete(block, on: thread)
-    case .poll, .spin, .nap:
-      pollOrIdle()
+    case .poll:
+      queue.pollVetoed()
+      return true
+    case .spin:
+      spin()
+      return true
+    case .nap:
+      idleTimer.nap()
       return true
     case .leave: return false
     }
@@ -90,22 +96,17 @@ struct Worker: Sendable {
   }
 
   @inline(never)
-  private mutating func pollOrIdle() {
-    switch state.role {
-    case .polling: queue.pollVetoed()
-    case .napping: idleTimer.nap()
-    default:
-      #if os(Linux)
-        let isWanted = { [pool, state] in
-          pool?.whileKeptAlive { $0.currentSignals.isContended(state.qos) } == true
-        }
-      #else
-        let isWanted = { false }
-      #endif
-      // The flag is only a hint: the worker asks again after a moment anyway.
-      idleTimer.spin { [queue] in queue.wakeFlag.load(ordering: .relaxed) || isWanted() }
-      result.hasSpunInVain = !idleTimer.maySpin
-    }
+  private mutating func spin() {
+    #if os(Linux)
+      let isWanted = { [pool, state] in
+        pool?.whileKeptAlive { $0.currentSignals.isContended(state.qos) } == true
+      }
+    #else
+      let isWanted = { false }
+    #endif
+    // The flag is only a hint: the worker asks again after a moment anyway.
+    idleTimer.spin { [queue] in queue.wakeFlag.load(ordering: .relaxed) || isWanted() }
+    result.hasSpunInVain = !idleTimer.maySpin
   }
 
   /// Runs an operation that the scheduler has handed out.
