@@ -124,6 +124,45 @@ struct PoolNeighbourTests {
     #expect(pool.process.tasks.last?.phase == .finished)
   }
 
+  /// Foundation gives it all the cores, and needs 2 s.
+  @Test(
+    arguments: Settings.cases(2, 1, 8),
+    [(1, 50, 0), (3, 200, 0), (40, 3, 0), (40, 50, 0), (3, 50, 1_000), (12, 200, 1_000)])
+  func anOlderBacklogKeepsAboutHalfOfTheCores(
+    cores: Int, later: (queues: Int, computing: Int, sleeping: Int)
+  ) {
+    let body: [BlockingProgram.Step] = [
+      .compute(1_000 * later.computing), .sleep(1_000 * later.sleeping),
+    ]
+    let program = BlockingProgram(
+      machine: .init(cores: cores), groups: [.init(), .init(count: later.queues)],
+      main: [
+        .add(Batch(200 * cores, to: 0, body: [.compute(10_000)])),
+        .add(
+          Batch(
+            10_000 * cores / later.computing, to: 1, body: later.sleeping > 0 ? body : [body[0]])),
+      ])
+    var pool = MiniOpsPool(CompiledProgram(program))
+    while pool.now < 7 * .second && pool.step() {}
+    #expect(pool.process.tasks[200 * cores].phase == .finished)
+  }
+
+  /// The long body leaves the oldest work a claim of seconds.
+  @Test(arguments: [1, 2, 8]) func shortWorkDoesNotWaitForWhatTheOldestIsOwed(cores: Int) {
+    let program = BlockingProgram(
+      machine: .init(cores: cores), groups: [.init(), .init(), .init()],
+      main: [
+        .add(Batch(1_000 * cores, to: 0, body: [.compute(10_000)])),
+        .addAndWait(Batch(cores, to: 1, body: [.compute(2_000_000)])),
+        .add(Batch(20, to: 2, body: [.compute(2_000)])),
+      ])
+    var pool = MiniOpsPool(CompiledProgram(program))
+    while pool.process.tasks.count <= 1_001 * cores + 20 && pool.step() {}
+    let began = pool.now
+    while pool.process.tasks.last?.phase != .finished && pool.step() {}
+    #expect(pool.now - began < 300 * .millisecond)
+  }
+
   /// On 64 threads they would take 310 ms.
   @Test(arguments: Settings.cases(8, 2)) func sleepsGoWideBesideFarMoreFrequentOnes(cores: Int) {
     let frequent = Neighbours(body: [.sleep(1_000)], microseconds: 25 * cores)

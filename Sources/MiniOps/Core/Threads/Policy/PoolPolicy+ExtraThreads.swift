@@ -14,7 +14,7 @@ extension PoolPolicy {
   /// floor has room, or else beyond the floor. Most threads are granted so, since it is asked first.
   @inline(__always)
   func getsExtraThread(_ id: PoolClient.ID, isGuess: Bool = false, at now: Nanoseconds) -> Bool {
-    guard clients[id]?.couldUseThread == true else { return false }
+    guard clients[id]?.couldUseThread == true, !yieldsToOldest(id, at: now) else { return false }
     return floorHasRoom(in: id.qos.index)
       || canAffordExtraThread(for: id, isGuess: isGuess, at: now)
   }

@@ -3,7 +3,7 @@ extension PoolPolicy {
   enum Reason {
     case floor, extra, knownWait
     /// Extra threads, out of turn.
-    case newcomer, guess
+    case oldest, newcomer, guess
   }
   /// A request, by its position in line, and why it gets a thread.
   typealias Choice = (position: Int, reason: Reason)
@@ -22,9 +22,7 @@ extension PoolPolicy {
       if choice == nil || choice?.reason == .guess { tiers[tier].mayGuess = false }
       if let choice {
         let request = tiers[tier].requests.remove(at: choice.position)
-        if choice.reason != .guess {
-          tiers[tier].hasJustServedNewcomer = choice.reason == .newcomer
-        }
+        if choice.reason != .guess { tiers[tier].lastReason = choice.reason }
         return grant(request, for: choice.reason, hasJustBlocked: hasJustBlocked, at: now)
       }
       review.noteWaiting(at: now)
@@ -40,15 +38,26 @@ extension PoolPolicy {
     let mayBlockAgain =
       hasJustBlocked && tiers[tier].threads.computing <= limits.width && !isGuessingPaused(in: tier)
     let hasCore = floorHasCore(in: tier, at: now) || mayBlockAgain
-    return (hasCore ? chooseForCore(in: tier, mayBlockAgain: mayBlockAgain, at: now) : nil)
-      ?? chooseBesideBusyCores(in: tier, at: now)
+    let oldest = favorOldest(in: tier, at: now)
+    let choice =
+      hasCore
+      ? chooseForCore(in: tier, favoring: oldest, mayBlockAgain: mayBlockAgain, at: now) : nil
+    return choice ?? chooseBesideBusyCores(in: tier, at: now)
       ?? positionOfGuess(in: tier, at: now).map { ($0, .guess) }
   }
 
-  /// The next in turn, or every other time a newcomer that may pass it.
-  private mutating func chooseForCore(in tier: Int, mayBlockAgain: Bool, at now: Nanoseconds)
-    -> Choice?
-  {
+  /// The next in turn, unless the oldest work goes first. Then one that may pass it comes every other time.
+  private mutating func chooseForCore(
+    in tier: Int, favoring oldest: Int?, mayBlockAgain: Bool, at now: Nanoseconds
+  ) -> Choice? {
+    if let oldest, hasFreeCore(in: tier) {
+      guard tiers[tier].lastReason == .oldest else { return (oldest, .oldest) }
+      let id = tiers[tier].requests[oldest].client
+      let other = tiers[tier].requests.positionNearEitherEnd {
+        $0.client != id && getsExtraThread($0.client, at: now)
+      }
+      return other.map { ($0, .extra) } ?? (oldest, .oldest)
+    }
     let next = nextInTurn(in: tier, mayBlockAgain: mayBlockAgain, at: now)
     guard mayNewcomerPass(in: tier, isAnyInTurn: next != nil, at: now) else { return next }
     let newcomer = tiers[tier].requests.positionNearEitherEnd {

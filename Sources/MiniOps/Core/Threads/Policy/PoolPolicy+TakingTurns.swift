@@ -16,7 +16,7 @@ extension PoolPolicy {
   /// a long line of those is itself a pile.
   func mayNewcomerPass(in tier: Int, isAnyInTurn: Bool, at now: Nanoseconds) -> Bool {
     turnTaking.isSuspended(at: now)
-      && (!isAnyInTurn || !tiers[tier].hasJustServedNewcomer && tiers[tier].requests.count < 16)
+      && (!isAnyInTurn || tiers[tier].lastReason != .newcomer && tiers[tier].requests.count < 16)
   }
 
   /// How long a request may keep its thread while others wait.
@@ -25,15 +25,18 @@ extension PoolPolicy {
     // itself, or short operations would get a far smaller share of the cores.
     let longestBody =
       turnTaking.isSuspended(at: now) ? 0 : tiers[request.client.qos.index].longestBody
-    return max(.milliseconds(1), min(longestBody, now - request.time, PoolLimits.longestTurn))
+    return max(
+      PoolLimits.shortestTurn, min(longestBody, now - request.time, PoolLimits.longestTurn))
   }
 
   /// A thread has been found blocked. It may have been so for long, if no work was waiting.
   mutating func noteBodyThatBlocked(of thread: BusyThread, at now: Nanoseconds) {
     let tier = thread.client.qos.index
     guard !tiers[tier].requests.isEmpty else { return }
-    let began = max(thread.began, thread.activityBegan, tiers[tier].requests[0].time)
-    tiers[tier].noteBody(of: now - began)
+    let time = min(thread.timeOnCore(at: now), now - tiers[tier].requests[0].time)
+    tiers[tier].noteBody(of: time)
+    withClient(thread.client, at: now) { $0.longestBody = max($0.longestBody, time) }
+    chargeForOvertaking(thread, time: time, at: now)
   }
 
   /// Whether a queue is waiting for threads that it shares with another.

@@ -35,7 +35,9 @@ struct PoolPolicy<Job> {
     var resting = RestingThreads()
     /// How long the longest recent body kept a core. It fades with each turn.
     var longestBody: Nanoseconds = 0
-    var hasJustServedNewcomer = false
+    var oldestShare = OldestShare()
+    /// Why the last request got its thread, guesses aside.
+    var lastReason = Reason.floor
     /// Set by a review, until a guess has been made or none can be.
     var mayGuess = false
 
@@ -146,8 +148,11 @@ struct PoolPolicy<Job> {
     if hasBlocked && finishes > 0 {
       blockedWork = BlockedWork(finishes: blockedWork.finishes + finishes, lastFinish: now)
     }
+    let timeOnCore = thread.timeOnCore(at: now)
+    chargeForOvertaking(thread, time: timeOnCore, at: now)
     vacate(thread, at: now) { [total = blockedWork.finishes] client in
       guard finishes > 0 else { return }
+      client.longestBody = max(client.longestBody / 2, timeOnCore / Nanoseconds(finishes))
       client.recordFinishes(finishes, of: total, on: thread, at: now)
       client.blocksOften = hasBlocked
       hasBlocked = client.hasBlockedLately(at: now)

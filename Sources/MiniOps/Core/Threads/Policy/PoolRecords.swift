@@ -46,6 +46,8 @@ struct PoolClient {
   var onlyComputes = false
   /// When a review last found its work blocked. Work that also computes is caught only now and then.
   var lastBlocked = Nanoseconds.min
+  /// How long its longest recent body kept a core. It fades with each turn.
+  var longestBody: Nanoseconds = 0
   /// Whether a review has priced a turn of its own on an extra thread since it was last idle.
   var hasBeenPriced = false
   /// Set when it has paused in vain for its completion blocks.
@@ -127,6 +129,11 @@ struct BusyThread {
   var isOvertaken = false
   /// Whether it was found in work of another quality than it was granted for.
   var hasChangedQoS = false
+
+  /// For how long it has had a core without a break, as far as reviews have seen.
+  func timeOnCore(at now: Nanoseconds) -> Nanoseconds {
+    activity.isBlocked ? 0 : now - (activity == .spinning ? began : max(began, activityBegan))
+  }
 
   /// A guess that is not asleep in the user's code. One in a known wait may have lent a core.
   var isWrongGuess: Bool { isGuess && activity != .blocked }

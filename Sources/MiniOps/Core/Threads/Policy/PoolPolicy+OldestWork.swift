@@ -1,0 +1,50 @@
+/// The time that one quality's oldest work is owed, because later work has had the cores.
+struct OldestShare {
+  /// Until then it goes first.
+  fileprivate var end = Nanoseconds.min
+  /// Its client, if that went first when a request was last chosen.
+  fileprivate var client: PoolClient.ID?
+}
+
+// Foundation gives the oldest work all the cores. If queues only took turns, later ones could slow it
+// without bound, by their number or by the length of their bodies. So after later work has had a core,
+// the oldest goes first for as long, which leaves it about half of them.
+extension PoolPolicy {
+  /// A thread has kept a core for this `time`, and has then returned or blocked.
+  @inline(__always)
+  mutating func chargeForOvertaking(_ thread: BusyThread, time: Nanoseconds, at now: Nanoseconds) {
+    let tier = thread.client.qos.index
+    // Finding the oldest may take a search, which a shorter turn is not worth.
+    guard time >= PoolLimits.shortestTurn, !tiers[tier].requests.isEmpty, !thread.servesWait,
+      thread.client != .completions
+    else { return }
+    let oldest = tiers[tier].requests.positionOfOldest()
+    guard tiers[tier].requests[oldest].arrival < thread.arrival else { return }
+    let end = max(tiers[tier].oldestShare.end, now)
+    tiers[tier].oldestShare.end = min(end + time / Nanoseconds(limits.width), max(end, now + time))
+  }
+
+  /// Decides whether the oldest request goes first now, and returns its position if so.
+  @inline(__always)
+  mutating func favorOldest(in tier: Int, at now: Nanoseconds) -> Int? {
+    tiers[tier].oldestShare.client = nil
+    guard now < tiers[tier].oldestShare.end, !turnTaking.isSuspended(at: now) else { return nil }
+    let position = tiers[tier].requests.positionOfOldest()
+    let id = tiers[tier].requests[position].client
+    // No core may be kept idle for it.
+    let couldUseCore =
+      hasFreeCore(in: tier) ? getsExtraThread(id, at: now) : clients[id]?.couldUseThread == true
+    guard couldUseCore else { return nil }
+    tiers[tier].oldestShare.client = id
+    return position
+  }
+
+  /// Whether a client must leave the cores to the oldest work. None does for over four of its own bodies,
+  /// so short operations are still delayed only by milliseconds.
+  @inline(__always)
+  func yieldsToOldest(_ id: PoolClient.ID, at now: Nanoseconds) -> Bool {
+    let share = tiers[id.qos.index].oldestShare
+    guard let oldest = share.client, oldest != id, id != .completions else { return false }
+    return share.end - now <= 4 * (clients[id]?.longestBody ?? 0)
+  }
+}
