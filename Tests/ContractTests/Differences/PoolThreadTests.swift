@@ -29,6 +29,27 @@
       }
     }
 
+    /// A mutex is unfair, so some of the queues finish nothing for long.
+    @Test(arguments: [2, 4]) func queuesThatShareAMutexStayNarrow(count: Int) async {
+      await #expect(processExitsWith: .success) { [count = count as Int] in
+        try await onOwnThread {
+          let (queues, lock, gauge) = ((0..<count).map { _ in OperationQueue() }, NSLock(), Gauge())
+          let (gaps, floor) = (Gaps(), Floor())
+          for index in 0..<300 {
+            queues[index % count].addOperation {
+              gauge.measure { lock.withLock { compute(for: .milliseconds(4)) } }
+              gaps.step()
+            }
+          }
+          for queue in queues { try queue.drain() }
+          // A loaded machine can pass for a short stall.
+          #expect(
+            gauge.peak <= floor.threads + 48 || gaps.longest > .milliseconds(40),
+            "\(gauge.peak) at once")
+        }
+      }
+    }
+
     @Test func independentSleepsGoWide() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {

@@ -97,6 +97,7 @@ struct ThreadProbe {
 
   var isAsleep: Bool? { Exploration.controller.isAsleep(thread) }
   var children: ChildProcesses { ChildProcesses() }
+  var sleep: ConvoyDetector.Sleep { ConvoyDetector.Sleep(mutex: nil, processorTime: 0) }
 }
 
 /// Stands in for the real `ChildProcesses`. There are none.

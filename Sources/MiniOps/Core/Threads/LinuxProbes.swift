@@ -9,13 +9,18 @@
 
     init() { pthread_getcpuclockid(pthread_self(), &clock) }
 
-    /// Swift does not import `gettid`, but the kernel makes a clock's number from the thread's.
-    private var folder: String { "/proc/self/task/\(~(clock >> 3))" }
+    private var folder: String { Platform.folder(ofThreadWith: clock) }
 
     var processorTime: Nanoseconds { ProcessorTime.on(clock) }
     static var processorTimeOfProcess: Nanoseconds { ProcessorTime.on(CLOCK_PROCESS_CPUTIME_ID) }
 
     var children: ChildProcesses { ChildProcesses(ofThreadIn: folder) }
+
+    /// The clock is read last, since the thread may only just have fallen asleep.
+    var sleep: ConvoyDetector.Sleep {
+      let mutex = FutexCall(ofThreadWith: clock).flatMap { $0.isForMutex ? $0.address : nil }
+      return ConvoyDetector.Sleep(mutex: mutex, processorTime: processorTime)
+    }
 
     /// Whether the thread is asleep in the user's code, or nil if `/proc` cannot be read.
     var isAsleep: Bool? {

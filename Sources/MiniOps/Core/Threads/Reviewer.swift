@@ -9,6 +9,7 @@
     }
 
     private var meter = UsageMeter()
+    private var convoys = ConvoyDetector()
     /// The process's threads that are not the pool's, when last counted.
     private var programThreads = 0
 
@@ -52,7 +53,7 @@
       }
     }
 
-    private func observe(_ subjects: [Subject]) -> [Observation] {
+    private mutating func observe(_ subjects: [Subject]) -> [Observation] {
       let (wall, process) = (Nanoseconds.now, ThreadProbe.processorTimeOfProcess)
       var areBlocked = subjects.map {
         $0.thread.observer.isBlocked(
@@ -64,6 +65,12 @@
       if !suspects.isEmpty { Pause.nap(for: .microseconds(100)) }
       for index in suspects { areBlocked[index] = subjects[index].probe.isAsleep != false }
 
+      convoys.beginReview(at: wall)
+      for (subject, isBlocked) in zip(subjects, areBlocked) {
+        subject.thread.observer.updateSleep(
+          of: subject.probe, isBlocked: isBlocked, in: &convoys, at: wall)
+      }
+
       let mayHaveChildren = areBlocked.contains(true) && ChildProcesses.exist
       return zip(subjects, areBlocked).map { subject, isBlocked in
         subject.thread.observer.updateChildren(of: subject.probe, mayExist: mayHaveChildren)
@@ -72,6 +79,7 @@
         return Observation(
           thread: subject.thread.id, activity: isBlocked ? asleep : .computing,
           isInCompletionBlock: subject.probe.status.claimIfInCompletion(),
+          isInConvoy: convoys.isInConvoy(subject.thread.observer.sleep),
           arrival: subject.probe.status.arrival, qos: subject.probe.status.qos)
       }
     }
@@ -84,6 +92,7 @@
     /// Whether it may have started a process since its children were last looked for.
     private var hasRun = true
     private(set) var children = ChildProcesses()
+    private(set) var sleep: ConvoyDetector.Sleep?
 
     fileprivate mutating func isBlocked(
       _ probe: ThreadProbe, wasBlocked: Bool, wall: Nanoseconds, process: Nanoseconds
@@ -92,6 +101,14 @@
       if now.thread != processorTime { (processorTime, hasRun) = (now.thread, true) }
       if detector == nil { detector = BlockingDetector(startingAt: now) }
       return detector?.isBlocked(at: now, wasBlocked: wasBlocked) { probe.isAsleep } == true
+    }
+
+    fileprivate mutating func updateSleep(
+      of probe: ThreadProbe, isBlocked: Bool, in convoys: inout ConvoyDetector, at now: Nanoseconds
+    ) {
+      convoys.update(&sleep, processorTime: processorTime, isBlocked: isBlocked, at: now) {
+        probe.sleep
+      }
     }
 
     fileprivate mutating func updateChildren(of probe: ThreadProbe, mayExist: Bool) {

@@ -4,6 +4,8 @@ struct Observation {
   /// `computing`, `awaitingChild` or `blocked`.
   let activity: BusyThread.Activity
   var isInCompletionBlock = false
+  /// See ``ConvoyDetector``.
+  var isInConvoy = false
   /// When its work arrived, if it has gone on to later work than it was granted for.
   var arrival: Arrival = 0
   /// The quality of service of that work.
@@ -42,6 +44,7 @@ extension PoolPolicy {
       hasChanged = true
     }
     review.hasChanged = false
+    noteConvoys(among: observations, at: now)
     if let usage {
       recordUsage(usage, at: now)
       reviewTurnTaking(usage, cost: cost, at: now)

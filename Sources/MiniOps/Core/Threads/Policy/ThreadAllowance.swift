@@ -13,7 +13,7 @@ struct ThreadAllowance {
   /// The most that it adds to a queue's own limit, unless the queue has stalled.
   static var range: Int { 64 }
   /// The longest silence that is taken for the length of an operation, and not for a stall.
-  private static var stallTime: Nanoseconds { .milliseconds(500) }
+  static var stallTime: Nanoseconds { .milliseconds(500) }
   private static var growthInterval: Nanoseconds { .milliseconds(4) }
   private static var longestWindow: Int { 8 }
 
@@ -79,6 +79,14 @@ struct ThreadAllowance {
     nextGrowth = now + Self.growthInterval * (inUse < cap ? 1 : 5)
     threads = inUse < cap ? min(cap, inUse + steps) : inUse + 1
     hasGrownSinceFinish = true
+  }
+
+  /// More threads are known to be of no use for now, whatever the finishing rate says.
+  mutating func stopWidening(at now: Nanoseconds) {
+    nextGrowth = max(nextGrowth, now + 8 * Self.growthInterval)
+    guard let before = fallback, before.threads < threads else { return }
+    meter = RateMeter(skipping: threads, window: window)
+    (threads, fallback, isWidening) = (before.threads, nil, false)
   }
 
   /// Takes in `count` finishes.
