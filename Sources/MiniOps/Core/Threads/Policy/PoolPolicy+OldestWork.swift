@@ -44,7 +44,10 @@ extension PoolPolicy {
   @inline(__always)
   func yieldsToOldest(_ id: PoolClient.ID, at now: Nanoseconds) -> Bool {
     let share = tiers[id.qos.index].oldestShare
-    guard let oldest = share.client, oldest != id, id != .completions else { return false }
-    return share.end - now <= 4 * (clients[id]?.longestBody ?? 0)
+    guard let oldest = share.client, oldest != id, id != .completions, let client = clients[id]
+    else { return false }
+    // A sleep counts as computing until a review sees it.
+    let mayOnlySleep = !client.onlyComputes && client.longestBody <= ReviewSchedule.longestInterval
+    return !mayOnlySleep && share.end - now <= 4 * client.longestBody
   }
 }

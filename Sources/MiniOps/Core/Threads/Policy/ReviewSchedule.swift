@@ -2,7 +2,7 @@
 /// more threads, less and less while it does not, and never while the floors hold all the work.
 struct ReviewSchedule {
   private static var shortestInterval: Nanoseconds { .microseconds(200) }
-  private static var longestInterval: Nanoseconds { .milliseconds(32) }
+  static var longestInterval: Nanoseconds { .milliseconds(32) }
   /// While every thread stays blocked, there is only the floor to see to.
   private static var quietInterval: Nanoseconds { .milliseconds(250) }
 
