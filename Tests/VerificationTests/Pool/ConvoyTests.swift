@@ -1,3 +1,5 @@
+import Foundation
+import TestSupport
 import Testing
 
 @testable import MiniOpsCore
@@ -15,9 +17,10 @@ struct ConvoyTests {
   {
     detector.beginReview(at: .milliseconds(time))
     for (index, (mutex, clock)) in threads.enumerated() {
+      let client = PoolClient.ID(queue: mutex == nil ? 1 : 2, qos: .default)
       var isAsked = false
       detector.update(
-        &sleeps[index], processorTime: clock, isBlocked: true, at: .milliseconds(time)
+        &sleeps[index], processorTime: clock, blockedIn: client, at: .milliseconds(time)
       ) {
         isAsked = true
         return .init(mutex: mutex, processorTime: clock)
@@ -48,19 +51,68 @@ struct ConvoyTests {
     #expect(counts == [2, 4, 6, 8, 10, 10])
   }
 
-  @Test(arguments: [false, true]) func aQueueInAConvoyIsNoStall(isInConvoy: Bool) {
-    var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 2))
-    let client = PoolClient.ID(queue: 1, qos: .default)
-    policy.submit(0, for: client, limit: 0, arrival: 0, at: 0)
+  @Test mutating func anotherQueuesShortSleepsDoNotHideOne() {
+    let found = (0..<2).map { time in
+      review((0..<10).map { ($0 < 8 ? nil : 1, Nanoseconds(time)) }, at: time)
+    }
+    #expect(found[1].suffix(2) == [true, true])
+  }
+
+  @Test func itEndsATrialOfMoreThreads() throws {
+    var allowance = ThreadAllowance(at: 0)
+    let time = Nanoseconds.milliseconds(1)
+    let trial = (1...100).first { count in
+      allowance.recordFinishes(
+        1, of: count, taking: time, inUse: 4, wantsMore: true, at: .milliseconds(count))
+      return allowance.threads == 8
+    }
+    allowance.stopWidening(at: .milliseconds(try #require(trial)))
+    #expect(allowance.threads == 4)
+  }
+
+  #if os(Linux) && canImport(Glibc)
+    @Test(.blocking, arguments: [false, true]) func theKernelTellsAMutexFromASemaphore(
+      isMutex: Bool
+    ) throws {
+      let (lock, semaphore) = (NSLock(), DispatchSemaphore(value: 0))
+      let clock = Locked<clockid_t?>(nil)
+      lock.lock()
+      defer {
+        lock.unlock()
+        semaphore.signal()
+      }
+      Thread.detachNewThread {
+        var own = clockid_t()
+        pthread_getcpuclockid(pthread_self(), &own)
+        clock.value = own
+        if isMutex { lock.withLock {} } else { semaphore.wait() }
+      }
+      try eventually { clock.value.flatMap { FutexCall(ofThreadWith: $0) }?.isForMutex == isMutex }
+    }
+  #endif
+
+  /// Every thread of the first queue waits for a mutex that keeps changing hands.
+  @Test(arguments: [false, true]) func itIsNoStallOnlyWhileAnotherQueueFinishes(otherFinishes: Bool)
+  {
+    var policy = PoolPolicy<PoolClient.ID>(limits: PoolLimits(cores: 2))
+    let (starved, other) = (
+      PoolClient.ID(queue: 1, qos: .default), PoolClient.ID(queue: 2, qos: .utility)
+    )
+    for id in [starved, other] { policy.submit(id, for: id, limit: 0, arrival: 0, at: 0) }
     for now in (0..<250).map(Nanoseconds.milliseconds) {
-      while policy.nextGrant(at: now) != nil {
-        policy.submit(0, for: client, limit: 0, arrival: 0, at: now)
+      for (id, thread) in policy.busyThreads where thread.client == other && otherFinishes {
+        policy.endTurn(of: id, with: TurnResult(finishes: 1), at: now)
       }
-      let seen = policy.threadsToObserve.map {
-        Observation(thread: $0.id, activity: .blocked, isInConvoy: isInConvoy)
+      while let id = policy.nextGrant(at: now)?.job {
+        policy.submit(id, for: id, limit: 0, arrival: 0, at: now)
       }
+      let seen = policy.threadsToObserve(at: now).filter {
+        policy.busyThreads[$0.id]?.client == starved
+      }
+      .map { Observation(thread: $0.id, activity: .blocked, isInConvoy: $0.suspect != nil) }
       _ = policy.review(seen, usage: Resources(), cost: 0, at: now)
     }
-    #expect(isInConvoy ? policy.threadCount == 2 : policy.threadCount >= 32)
+    let threads = policy.clients[starved]?.threads.all ?? 0
+    #expect(otherFinishes ? threads == 2 : threads >= 32)
   }
 }

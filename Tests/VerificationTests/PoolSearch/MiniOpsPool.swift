@@ -196,7 +196,7 @@ struct MiniOpsPool: SimulatedPool {
 
   private mutating func review() {
     // They come in the order of a hash table, which would differ from run to run.
-    let observations = policy.threadsToObserve.map(\.id).sorted().map { observe($0) }
+    let observations = policy.threadsToObserve(at: now).map(\.id).sorted().map { observe($0) }
     let usage = Resources(
       memory: process.holdings.megabytes * 1_000_000, descriptors: process.holdings.descriptors)
     let cost = Nanoseconds.microseconds(80 + observations.count)

@@ -147,6 +147,21 @@ struct PoolNeighbourTests {
     #expect(pool.process.tasks[200 * cores].phase == .finished)
   }
 
+  @Test(arguments: [1, 2, 8], [100, 400]) func anOlderBacklogKeepsItsShareBesideAQueueForEachJob(
+    cores: Int, milliseconds: Int
+  ) {
+    let jobs = 100 * cores
+    let program = BlockingProgram(
+      machine: .init(cores: cores), groups: [.init(), .init(count: jobs)],
+      main: [
+        .add(Batch(200 * cores, to: 0, body: [.compute(10_000)])),
+        .add(Batch(jobs, to: 1, body: [.compute(1_000 * milliseconds)])),
+      ])
+    var pool = MiniOpsPool(CompiledProgram(program))
+    while pool.now < 7 * .second && pool.step() {}
+    #expect(pool.process.tasks[200 * cores].phase == .finished)
+  }
+
   /// The long body leaves the oldest work a claim of seconds.
   @Test(arguments: [1, 2, 8]) func shortWorkDoesNotWaitForWhatTheOldestIsOwed(cores: Int) {
     let program = BlockingProgram(
@@ -160,7 +175,7 @@ struct PoolNeighbourTests {
     while pool.process.tasks.count <= 1_001 * cores + 20 && pool.step() {}
     let began = pool.now
     while pool.process.tasks.last?.phase != .finished && pool.step() {}
-    #expect(pool.now - began < 300 * .millisecond)
+    #expect(pool.process.tasks.last?.phase == .finished && pool.now - began < 300 * .millisecond)
   }
 
   /// On 64 threads they would take 310 ms.

@@ -4,6 +4,7 @@
     private struct Subject {
       let thread: PoolThread<Job>
       let probe: ThreadProbe
+      let suspect: PoolClient.ID?
       let jobCount: Int
       let wasBlocked: Bool
     }
@@ -43,13 +44,14 @@
 
     /// The caller holds the pool's lock.
     private static func subjects(in pool: ThreadPool<Job>) -> [Subject] {
-      pool.policy.threadsToObserve.compactMap { id, isBlocked in
+      pool.policy.threadsToObserve(at: .now).compactMap { id, isBlocked, suspect in
         // A thread that has not woken for its job yet is asleep, but not blocked.
         guard let thread = pool.threads[id], thread.job == nil, let probe = thread.probe else {
           return nil
         }
         return Subject(
-          thread: thread, probe: probe, jobCount: thread.jobCount, wasBlocked: isBlocked)
+          thread: thread, probe: probe, suspect: suspect, jobCount: thread.jobCount,
+          wasBlocked: isBlocked)
       }
     }
 
@@ -68,7 +70,7 @@
       convoys.beginReview(at: wall)
       for (subject, isBlocked) in zip(subjects, areBlocked) {
         subject.thread.observer.updateSleep(
-          of: subject.probe, isBlocked: isBlocked, in: &convoys, at: wall)
+          of: subject.probe, blockedIn: isBlocked ? subject.suspect : nil, in: &convoys, at: wall)
       }
 
       let mayHaveChildren = areBlocked.contains(true) && ChildProcesses.exist
@@ -104,9 +106,10 @@
     }
 
     fileprivate mutating func updateSleep(
-      of probe: ThreadProbe, isBlocked: Bool, in convoys: inout ConvoyDetector, at now: Nanoseconds
+      of probe: ThreadProbe, blockedIn client: PoolClient.ID?, in convoys: inout ConvoyDetector,
+      at now: Nanoseconds
     ) {
-      convoys.update(&sleep, processorTime: processorTime, isBlocked: isBlocked, at: now) {
+      convoys.update(&sleep, processorTime: processorTime, blockedIn: client, at: now) {
         probe.sleep
       }
     }

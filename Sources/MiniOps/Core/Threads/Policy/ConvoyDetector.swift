@@ -19,11 +19,11 @@ struct ConvoyDetector {
 
   /// For each mutex, a time after which it has been unlocked.
   private var unlocks: [UInt: Nanoseconds] = [:]
-  /// Asking is dear, so a review gives up after a few sleeps that are for no mutex.
-  private var missesLeft = 0
+  /// The client of each sleep that this review has found to be for no mutex.
+  private var misses: [PoolClient.ID] = []
 
   mutating func beginReview(at now: Nanoseconds) {
-    missesLeft = 2
+    misses.removeAll(keepingCapacity: true)
     // A mutex that has stayed locked for long may be held until more operations have started.
     if !unlocks.isEmpty { unlocks = unlocks.filter { now - $1 < ThreadAllowance.stallTime } }
   }
@@ -33,11 +33,12 @@ struct ConvoyDetector {
   /// - Parameters:
   ///   - sleep: What this left there in the last review.
   ///   - processorTime: The thread's clock.
-  ///   - isBlocked: Whether the thread is.
+  ///   - client: What the thread is blocked in, or nil if it is not blocked or of no interest.
   ///   - now: The time.
   ///   - ask: Asks the kernel.
   mutating func update(
-    _ sleep: inout Sleep?, processorTime: Nanoseconds, isBlocked: Bool, at now: Nanoseconds,
+    _ sleep: inout Sleep?, processorTime: Nanoseconds, blockedIn client: PoolClient.ID?,
+    at now: Nanoseconds,
     ask: () -> Sleep
   ) {
     let wasForMutex = sleep?.mutex != nil
@@ -47,11 +48,20 @@ struct ConvoyDetector {
       }
       sleep = nil
     }
-    if sleep == nil && isBlocked && (missesLeft > 0 || wasForMutex) {
+    guard let client else {
+      sleep = nil
+      return
+    }
+    if sleep == nil, wasForMutex || isWorthAsking(about: client) {
       sleep = ask()
-      if sleep?.mutex == nil { missesLeft -= 1 }
+      if sleep?.mutex == nil { misses.append(client) }
     }
     sleep?.lastSeen = now
+  }
+
+  /// Asking is dear, so a review soon gives up. One miss may be the holder of the mutex.
+  private func isWorthAsking(about client: PoolClient.ID) -> Bool {
+    misses.count < 8 && misses.count { $0 == client } < 2
   }
 
   func isInConvoy(_ sleep: Sleep?) -> Bool { sleep?.mutex.flatMap { unlocks[$0] } != nil }

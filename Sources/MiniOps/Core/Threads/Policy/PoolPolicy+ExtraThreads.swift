@@ -89,20 +89,6 @@ extension PoolPolicy {
     return nextGrowth
   }
 
-  /// A queue that has most of its threads in convoys has no use for more.
-  mutating func noteConvoys(among observations: [Observation], at now: Nanoseconds) {
-    var counts: [PoolClient.ID: Int] = [:]
-    for seen in observations where seen.isInConvoy {
-      if let id = busyThreads[seen.thread]?.client { counts[id, default: 0] += 1 }
-    }
-    for (id, waiters) in counts {
-      let threads = clients[id]?.activeThreads ?? 0
-      // One of them may hold the mutex, and a lone waiter behind that says little.
-      guard waiters >= min(2, threads) && 4 * waiters >= 3 * (threads - 1) else { continue }
-      clients[id]?.allowance.stopWidening(at: now)
-    }
-  }
-
   // MARK: Keeping the books
 
   /// Whether the thread may be an extra one that the budget has to answer for.

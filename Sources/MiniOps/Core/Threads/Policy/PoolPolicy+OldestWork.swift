@@ -10,9 +10,11 @@ struct OldestShare {
 // without bound, by their number or by the length of their bodies. So after later work has had a core,
 // the oldest goes first for as long, which leaves it about half of them.
 extension PoolPolicy {
-  /// A thread has kept a core for this `time`, and has then returned or blocked.
+  /// A thread has kept a core for this `time` over so many `bodies`, and has then returned or blocked.
   @inline(__always)
-  mutating func chargeForOvertaking(_ thread: BusyThread, time: Nanoseconds, at now: Nanoseconds) {
+  mutating func chargeForOvertaking(
+    _ thread: BusyThread, time: Nanoseconds, bodies: Int, hasBlocked: Bool, at now: Nanoseconds
+  ) {
     let tier = thread.client.qos.index
     // Finding the oldest may take a search, which a shorter turn is not worth.
     guard time >= PoolLimits.shortestTurn, !tiers[tier].requests.isEmpty, !thread.servesWait,
@@ -22,11 +24,18 @@ extension PoolPolicy {
     guard tiers[tier].requests[oldest].arrival < thread.arrival else { return }
     let end = max(tiers[tier].oldestShare.end, now)
     tiers[tier].oldestShare.end = min(end + time / Nanoseconds(limits.width), max(end, now + time))
+
+    // A sleep counts as computing until a review sees it, so this may have been nothing else.
+    if hasBlocked && time <= ReviewSchedule.longestInterval { return }
+    // That is time for each in line to run such a body, and for the oldest to match them all.
+    let round = 2 * time / Nanoseconds(max(1, bodies)) * Nanoseconds(tiers[tier].requests.count + 1)
+    clients[thread.client]?.yieldsUntil = now + round
   }
 
   /// Decides whether the oldest request goes first now, and returns its position if so.
   @inline(__always)
   mutating func favorOldest(in tier: Int, at now: Nanoseconds) -> Int? {
+    // Nobody yields while this is decided.
     tiers[tier].oldestShare.client = nil
     guard now < tiers[tier].oldestShare.end, !turnTaking.isSuspended(at: now) else { return nil }
     let position = tiers[tier].requests.positionOfOldest()
@@ -39,15 +48,17 @@ extension PoolPolicy {
     return position
   }
 
-  /// Whether a client must leave the cores to the oldest work. None does for over four of its own bodies,
-  /// so short operations are still delayed only by milliseconds.
+  /// Whether a client must leave the cores to the work that ``favorOldest(in:at:)`` has chosen. One whose
+  /// bodies are short hardly ever must, so it is still delayed only by milliseconds.
   @inline(__always)
   func yieldsToOldest(_ id: PoolClient.ID, at now: Nanoseconds) -> Bool {
-    let share = tiers[id.qos.index].oldestShare
-    guard let oldest = share.client, oldest != id, id != .completions, let client = clients[id]
+    let tier = id.qos.index
+    guard let oldest = tiers[tier].oldestShare.client, oldest != id, id != .completions,
+      let client = clients[id]
     else { return false }
-    // A sleep counts as computing until a review sees it.
-    let mayOnlySleep = !client.onlyComputes && client.longestBody <= ReviewSchedule.longestInterval
-    return !mayOnlySleep && share.end - now <= 4 * client.longestBody
+    if let time = client.yieldsUntil { return now < time }
+    // Its bodies may be of any length, and a crowd of such queues would take every other turn.
+    return tiers[tier].requests.isLong && !client.allowance.hasFinishedSinceIdle
+      && client.threads.blocked == 0
   }
 }

@@ -16,11 +16,16 @@ struct Observation {
 extension PoolPolicy {
   private static var longSpinningTime: Nanoseconds { .milliseconds(10_000) }
 
-  /// The threads to look at for a review, and whether each is known to have been blocked.
-  var threadsToObserve: [(id: PoolThreadID, isBlocked: Bool)] {
-    busyThreads.compactMap { id, thread in
-      thread.activity == .waiting && !thread.isOnTrial
-        ? nil : (id, thread.activity == .blocked && !thread.isOnTrial)
+  /// The threads to look at for a review, and whether each is known to have been blocked. One that
+  /// could be in a convoy that matters comes with its client.
+  func threadsToObserve(at now: Nanoseconds) -> [(
+    id: PoolThreadID, isBlocked: Bool, suspect: PoolClient.ID?
+  )] {
+    let suspects = clientsThatConvoysCouldMislead(at: now)
+    return busyThreads.compactMap { id, thread in
+      guard thread.activity != .waiting || thread.isOnTrial else { return nil }
+      let isSuspect = suspects.contains(thread.client) && !thread.servesWait && !thread.isOvertaken
+      return (id, thread.activity == .blocked && !thread.isOnTrial, isSuspect ? thread.client : nil)
     }
   }
 

@@ -16,7 +16,7 @@ extension PoolPolicy {
   /// a long line of those is itself a pile.
   func mayNewcomerPass(in tier: Int, isAnyInTurn: Bool, at now: Nanoseconds) -> Bool {
     turnTaking.isSuspended(at: now)
-      && (!isAnyInTurn || tiers[tier].lastReason != .newcomer && tiers[tier].requests.count < 16)
+      && (!isAnyInTurn || tiers[tier].lastReason != .newcomer && !tiers[tier].requests.isLong)
   }
 
   /// How long a request may keep its thread while others wait.
@@ -35,8 +35,7 @@ extension PoolPolicy {
     guard !tiers[tier].requests.isEmpty else { return }
     let time = min(thread.timeOnCore(at: now), now - tiers[tier].requests[0].time)
     tiers[tier].noteBody(of: time)
-    withClient(thread.client, at: now) { $0.longestBody = max($0.longestBody, time) }
-    chargeForOvertaking(thread, time: time, at: now)
+    chargeForOvertaking(thread, time: time, bodies: 1, hasBlocked: true, at: now)
   }
 
   /// Whether a queue is waiting for threads that it shares with another.

@@ -106,7 +106,7 @@ struct PoolPolicy<Job> {
       let wasIdle = client.isIdle
       if wasIdle {
         client.allowance.resume(at: now)
-        (client.hasBeenPriced, client.onlyComputes) = (false, false)
+        (client.hasBeenPriced, client.onlyComputes, client.yieldsUntil) = (false, false, nil)
       }
       client.allowance.limit = limit
       client.requests += 1
@@ -148,16 +148,15 @@ struct PoolPolicy<Job> {
     if hasBlocked && finishes > 0 {
       blockedWork = BlockedWork(finishes: blockedWork.finishes + finishes, lastFinish: now)
     }
-    let timeOnCore = thread.timeOnCore(at: now)
-    chargeForOvertaking(thread, time: timeOnCore, at: now)
     vacate(thread, at: now) { [total = blockedWork.finishes] client in
       guard finishes > 0 else { return }
-      client.longestBody = max(client.longestBody / 2, timeOnCore / Nanoseconds(finishes))
       client.recordFinishes(finishes, of: total, on: thread, at: now)
       client.blocksOften = hasBlocked
       hasBlocked = client.hasBlockedLately(at: now)
       client.onlyComputes = !hasBlocked
     }
+    chargeForOvertaking(
+      thread, time: thread.timeOnCore(at: now), bodies: finishes, hasBlocked: hasBlocked, at: now)
     tiers[thread.home.index].idle.append(id)
     justBlocked = justBlocked.setting(thread.client.qos, to: hasBlocked)
     tiers[tier].longestBody /= 2

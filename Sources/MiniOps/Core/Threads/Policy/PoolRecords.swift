@@ -46,8 +46,8 @@ struct PoolClient {
   var onlyComputes = false
   /// When a review last found its work blocked. Work that also computes is caught only now and then.
   var lastBlocked = Nanoseconds.min
-  /// How long its longest recent body kept a core. It fades with each turn.
-  var longestBody: Nanoseconds = 0
+  /// Until when it gives way to older work that it has overtaken, if it has since it was last idle.
+  var yieldsUntil: Nanoseconds?
   /// Whether a review has priced a turn of its own on an extra thread since it was last idle.
   var hasBeenPriced = false
   /// Set when it has paused in vain for its completion blocks.

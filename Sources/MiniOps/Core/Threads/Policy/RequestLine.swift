@@ -27,6 +27,8 @@ struct RequestLine<Job> {
 
   var count: Int { requests.count }
   var isEmpty: Bool { requests.isEmpty }
+  /// Whether so many wait that they cannot all be let past older work.
+  var isLong: Bool { count >= 16 }
 
   subscript(position: Int) -> Request<Job> { @inline(__always) get { requests[position] } }
 

@@ -55,6 +55,10 @@ struct ThreadAllowance {
   var cap: Int { limit + Self.range }
   var hasFinishedSinceIdle: Bool { totalAtFinish != nil }
 
+  func hasFinishedLately(at now: Nanoseconds) -> Bool {
+    hasFinishedSinceIdle && now - lastFinish < Self.stallTime
+  }
+
   /// Work has come after a time with none, which was no stall.
   mutating func resume(at now: Nanoseconds) {
     (lastFinish, longestGap, totalAtFinish) = (now, 0, nil)
@@ -83,7 +87,8 @@ struct ThreadAllowance {
 
   /// More threads are known to be of no use for now, whatever the finishing rate says.
   mutating func stopWidening(at now: Nanoseconds) {
-    nextGrowth = max(nextGrowth, now + 8 * Self.growthInterval)
+    // The next review says whether that still holds.
+    nextGrowth = max(nextGrowth, now + ReviewSchedule.longestInterval)
     guard let before = fallback, before.threads < threads else { return }
     meter = RateMeter(skipping: threads, window: window)
     (threads, fallback, isWidening) = (before.threads, nil, false)
