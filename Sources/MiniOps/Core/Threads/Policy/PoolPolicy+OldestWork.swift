@@ -13,7 +13,7 @@ extension PoolPolicy {
   /// A thread has kept a core for this `time` over so many `bodies`, and has then returned or blocked.
   @inline(__always)
   mutating func chargeForOvertaking(
-    _ thread: BusyThread, time: Nanoseconds, bodies: Int, hasBlocked: Bool, at now: Nanoseconds
+    _ thread: BusyThread, time: Nanoseconds, bodies: Int, at now: Nanoseconds
   ) {
     let tier = thread.client.qos.index
     // Finding the oldest may take a search, which a shorter turn is not worth.
@@ -24,9 +24,6 @@ extension PoolPolicy {
     guard tiers[tier].requests[oldest].arrival < thread.arrival else { return }
     let end = max(tiers[tier].oldestShare.end, now)
     tiers[tier].oldestShare.end = min(end + time / Nanoseconds(limits.width), max(end, now + time))
-
-    // A sleep counts as computing until a review sees it, so this may have been nothing else.
-    if hasBlocked && time <= ReviewSchedule.longestInterval { return }
     // That is time for each in line to run such a body, and for the oldest to match them all.
     let round = 2 * time / Nanoseconds(max(1, bodies)) * Nanoseconds(tiers[tier].requests.count + 1)
     clients[thread.client]?.yieldsUntil = now + round

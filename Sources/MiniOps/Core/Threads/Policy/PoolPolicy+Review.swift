@@ -123,6 +123,7 @@ extension PoolPolicy {
         $0.arrival = max($0.arrival, seen.arrival)
       }
     }
+    if !isBlocked { busyThreads[seen.thread]?.lastSeenComputing = now }
     if isBlocked && !known.activity.isBlocked {
       review.closeLooks.earn()
       noteBodyThatBlocked(of: known, at: now)

@@ -33,9 +33,9 @@ extension PoolPolicy {
   mutating func noteBodyThatBlocked(of thread: BusyThread, at now: Nanoseconds) {
     let tier = thread.client.qos.index
     guard !tiers[tier].requests.isEmpty else { return }
-    let time = min(thread.timeOnCore(at: now), now - tiers[tier].requests[0].time)
-    tiers[tier].noteBody(of: time)
-    chargeForOvertaking(thread, time: time, bodies: 1, hasBlocked: true, at: now)
+    let waited = now - tiers[tier].requests[0].time
+    tiers[tier].noteBody(of: min(thread.timeOnCore(at: now), waited))
+    chargeForOvertaking(thread, time: min(thread.timeSeenOnCore, waited), bodies: 1, at: now)
   }
 
   /// Whether a queue is waiting for threads that it shares with another.

@@ -155,8 +155,8 @@ struct PoolPolicy<Job> {
       hasBlocked = client.hasBlockedLately(at: now)
       client.onlyComputes = !hasBlocked
     }
-    chargeForOvertaking(
-      thread, time: thread.timeOnCore(at: now), bodies: finishes, hasBlocked: hasBlocked, at: now)
+    let timeOnCore = hasBlocked ? thread.timeSeenOnCore : thread.timeOnCore(at: now)
+    chargeForOvertaking(thread, time: timeOnCore, bodies: finishes, at: now)
     tiers[thread.home.index].idle.append(id)
     justBlocked = justBlocked.setting(thread.client.qos, to: hasBlocked)
     tiers[tier].longestBody /= 2

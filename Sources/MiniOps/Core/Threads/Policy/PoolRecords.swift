@@ -117,6 +117,7 @@ struct BusyThread {
   var activity: Activity
   /// When it was last found to have gone from one activity to another.
   var activityBegan: Nanoseconds = 0
+  var lastSeenComputing: Nanoseconds?
   /// Whether it is an extra thread whose work has yet to show what it costs.
   var isOnTrial = false
   /// Whether it was granted in the belief that its work would block.
@@ -130,7 +131,10 @@ struct BusyThread {
   /// Whether it was found in work of another quality than it was granted for.
   var hasChangedQoS = false
 
-  /// For how long it has had a core without a break, as far as reviews have seen.
+  /// The part of its time on a core that reviews have seen. A sleep counts as computing until one looks.
+  var timeSeenOnCore: Nanoseconds { lastSeenComputing.map { max(0, timeOnCore(at: $0)) } ?? 0 }
+
+  /// For how long it has had a core without a break, unless it has slept unseen.
   func timeOnCore(at now: Nanoseconds) -> Nanoseconds {
     activity.isBlocked ? 0 : now - (activity == .spinning ? began : max(began, activityBegan))
   }
