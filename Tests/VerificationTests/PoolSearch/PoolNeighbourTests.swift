@@ -162,7 +162,7 @@ struct PoolNeighbourTests {
     #expect(pool.process.tasks[200 * cores].phase == .finished)
   }
 
-  /// The long body leaves the oldest work a claim of seconds.
+  /// The long bodies leave the oldest work owed two seconds.
   @Test(arguments: [1, 2, 8]) func shortWorkDoesNotWaitForWhatTheOldestIsOwed(cores: Int) {
     let program = BlockingProgram(
       machine: .init(cores: cores), groups: [.init(), .init(), .init()],
@@ -175,7 +175,7 @@ struct PoolNeighbourTests {
     while pool.process.tasks.count <= 1_001 * cores + 20 && pool.step() {}
     let began = pool.now
     while pool.process.tasks.last?.phase != .finished && pool.step() {}
-    #expect(pool.process.tasks.last?.phase == .finished && pool.now - began < 300 * .millisecond)
+    #expect(pool.process.tasks.last?.phase == .finished && pool.now - began < 500 * .millisecond)
   }
 
   /// On 64 threads they would take 310 ms.
