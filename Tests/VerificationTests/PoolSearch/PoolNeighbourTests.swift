@@ -143,7 +143,9 @@ struct PoolNeighbourTests {
             10_000 * cores / later.computing, to: 1, body: later.sleeping > 0 ? body : [body[0]])),
       ])
     var pool = MiniOpsPool(CompiledProgram(program))
-    while pool.now < 7 * .second && pool.step() {}
+    // Each new queue may get one body in before its length is known.
+    let firstBodies = VirtualTime(later.queues * later.computing / cores) * .millisecond
+    while pool.now < 6 * .second + firstBodies && pool.step() {}
     #expect(pool.process.tasks[200 * cores].phase == .finished)
   }
 
@@ -158,7 +160,7 @@ struct PoolNeighbourTests {
         .add(Batch(jobs, to: 1, body: [.compute(1_000 * milliseconds)])),
       ])
     var pool = MiniOpsPool(CompiledProgram(program))
-    while pool.now < 7 * .second && pool.step() {}
+    while pool.now < 5 * .second && pool.step() {}
     #expect(pool.process.tasks[200 * cores].phase == .finished)
   }
 
