@@ -38,8 +38,7 @@ struct ConvoyDetector {
   ///   - ask: Asks the kernel.
   mutating func update(
     _ sleep: inout Sleep?, processorTime: Nanoseconds, blockedIn client: PoolClient.ID?,
-    at now: Nanoseconds,
-    ask: () -> Sleep
+    at now: Nanoseconds, ask: () -> Sleep
   ) {
     let wasForMutex = sleep?.mutex != nil
     if let old = sleep, old.processorTime != processorTime {
