@@ -180,6 +180,20 @@ struct PoolNeighbourTests {
     #expect(pool.process.tasks.last?.phase == .finished && pool.now - began < 500 * .millisecond)
   }
 
+  @Test func aBodyOfAYearBesideALongLineOverflowsNothing() throws {
+    var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1))
+    policy.submit(0, for: .init(queue: 1, qos: .default), limit: 0, arrival: 9, at: 0)
+    let long = policy.nextGrant(at: 0)
+    for job in 1...1_000 {
+      policy.submit(
+        job, for: .init(queue: UInt64(1 + job), qos: .default), limit: 0, arrival: 1, at: 0)
+    }
+    let year = Nanoseconds.milliseconds(365 * 86_400_000)
+    policy.endTurn(of: try #require(long).thread, with: TurnResult(finishes: 1), at: year)
+    let next = policy.nextGrant(at: year)
+    #expect(next?.job == 1)
+  }
+
   /// On 64 threads they would take 310 ms.
   @Test(arguments: Settings.cases(8, 2)) func sleepsGoWideBesideFarMoreFrequentOnes(cores: Int) {
     let frequent = Neighbours(body: [.sleep(1_000)], microseconds: 25 * cores)

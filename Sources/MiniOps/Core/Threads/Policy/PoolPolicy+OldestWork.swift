@@ -22,6 +22,8 @@ extension PoolPolicy {
     else { return }
     let oldest = tiers[tier].requests.positionOfOldest()
     guard tiers[tier].requests[oldest].arrival < thread.arrival else { return }
+    // A body that ran for hours must not hold others back for as long.
+    let time = min(time, .milliseconds(60_000))
     let end = max(tiers[tier].oldestShare.end, now)
     tiers[tier].oldestShare.end = min(end + time / Nanoseconds(limits.width), max(end, now + time))
     // That is time for each in line to run such a body, and for the oldest to match them all.
