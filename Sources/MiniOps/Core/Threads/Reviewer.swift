@@ -63,9 +63,9 @@
       }
 
       // A second look tells blocking from a brush with the allocator's lock.
-      let suspects = subjects.indices.filter { areBlocked[$0] && !subjects[$0].wasBlocked }
-      if !suspects.isEmpty { Pause.nap(for: .microseconds(100)) }
-      for index in suspects { areBlocked[index] = subjects[index].probe.isAsleep != false }
+      let newlyBlocked = subjects.indices.filter { areBlocked[$0] && !subjects[$0].wasBlocked }
+      if !newlyBlocked.isEmpty { Pause.nap(for: .microseconds(100)) }
+      for index in newlyBlocked { areBlocked[index] = subjects[index].probe.isAsleep != false }
 
       convoys.beginReview(at: wall)
       for (subject, isBlocked) in zip(subjects, areBlocked) {

@@ -3,7 +3,7 @@ extension PoolPolicy {
   /// Those with no limit, beside another that keeps finishing. A queue's own rate misleads only then. If
   /// nothing finishes, its threads may be taking a mutex to poll for an operation that has yet to start.
   func clientsThatConvoysCouldMislead(at now: Nanoseconds) -> Set<PoolClient.ID> {
-    let busy = Set(busyThreads.values.lazy.map(\.client))
+    let busy = busyClients
     let finishing = busy.filter { clients[$0]?.allowance.hasFinishedLately(at: now) == true }
     return busy.filter { id in
       clients[id]?.allowance.limit == 0 && finishing.count > (finishing.contains(id) ? 1 : 0)

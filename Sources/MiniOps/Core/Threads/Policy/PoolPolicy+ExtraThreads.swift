@@ -71,7 +71,7 @@ extension PoolPolicy {
   mutating func growAllowances(in tier: Int, at now: Nanoseconds) -> Nanoseconds {
     var nextGrowth = Nanoseconds.max
     let (hasCore, blocked) = (hasFreeCore(in: tier), tiers.reduce(0) { $0 + $1.threads.blocked })
-    for id in Set(busyThreads.values.lazy.map(\.client))
+    for id in busyClients
     where id.qos.index == tier && !completions.isHoldingBack(id) {
       withClient(id, at: now) { [blockedWork] client in
         guard client.requests > 0, client.activeThreads >= client.allowance.threads,

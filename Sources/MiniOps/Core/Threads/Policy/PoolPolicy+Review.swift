@@ -181,7 +181,7 @@ extension PoolPolicy {
     let patience = isFirstTime ? Floor.patience : Self.longSpinningTime << added
     let long = busyThreads.filter {
       $1.client.qos.index == tier && $1.activity == .computing
-        && now - max($1.began, $1.activityBegan) >= patience
+        && $1.timeOnCore(at: now) >= patience
     }
     guard long.count >= cores else { return }
     for id in long.keys.sorted().prefix(isFirstTime ? cores : long.count - cores + 1) {

@@ -76,6 +76,7 @@ struct PoolPolicy<Job> {
   }
 
   var threadCount: Int { tiers.reduce(0) { $0 + $1.threads.all + $1.idle.count } }
+  var busyClients: Set<PoolClient.ID> { Set(busyThreads.values.lazy.map(\.client)) }
   var canSupplyThread: Bool { retryTime == nil || tiers.contains { !$0.idle.isEmpty } }
 
   func hasFreeCore(in tier: Int) -> Bool { tiers[tier].threads.computing < limits.width }
