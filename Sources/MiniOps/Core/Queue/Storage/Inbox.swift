@@ -81,8 +81,8 @@ private struct Batch: ~Copyable {
 
   deinit { slots.deallocate() }
 
-  /// The bound keeps emptying the inbox short.
-  @inline(__always) var isFull: Bool { count == 16 * Self.leastCapacity }
+  /// The bound keeps emptying the inbox well under a millisecond.
+  @inline(__always) var isFull: Bool { count == 64 * Self.leastCapacity }
 
   @inline(__always)
   mutating func append(_ entry: consuming Entry) {
