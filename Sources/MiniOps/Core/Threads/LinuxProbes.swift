@@ -98,23 +98,21 @@
 
   /// A thread's `stat` file.
   private struct TaskStatus {
-    /// From the third field on.
-    private let fields: Substring.UTF8View
+    /// From the third to the 24th, and then the rest of the line.
+    private let fields: [ArraySlice<UInt8>]
 
     init?(in folder: String) {
       // The line reads "id (name) state ...", and a name may hold parentheses.
-      guard let line = Platform.contents(ofSystemFile: "\(folder)/stat")?.utf8,
-        let nameEnd = line.lastIndex(of: UInt8(ascii: ")"))
-      else { return nil }
-      fields = line[nameEnd...].dropFirst(2)
+      let line = Array((Platform.contents(ofSystemFile: "\(folder)/stat") ?? "").utf8)
+      guard let nameEnd = line.lastIndex(of: UInt8(ascii: ")")) else { return nil }
+      fields = line[nameEnd...].dropFirst(2).split(separator: UInt8(ascii: " "), maxSplits: 22)
     }
 
-    var isRunnable: Bool { fields.first == UInt8(ascii: "R") }
+    var isRunnable: Bool { fields.first?.first == UInt8(ascii: "R") }
 
     /// Fields are numbered as in the manual page proc(5).
     func number(at position: Int) -> Int {
-      let parts = fields.split(separator: UInt8(ascii: " "), maxSplits: position - 2)
-      return parts.dropFirst(position - 3).first.flatMap { Int(Substring($0)) } ?? 0
+      fields.dropFirst(position - 3).first.flatMap { Int(String(decoding: $0, as: UTF8.self)) } ?? 0
     }
   }
 
