@@ -14,16 +14,16 @@ import Testing
 
   @Test func aRequestPassesThePoolsLineOnlyWhileThatMovesQuickly() {
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
-    #expect(policy.mayBePassed(at: 0))
+    #expect(policy.mayBePassed(at: 0) == true)
     policy.submit(0, for: PoolClient.ID(queue: 1, qos: .utility), limit: 0, arrival: 0, at: 0)
-    #expect(policy.mayBePassed(at: Rules.patience - 1))
-    #expect(!policy.mayBePassed(at: Rules.patience))
+    #expect(policy.mayBePassed(at: Rules.patience - 1) == true)
+    #expect(policy.mayBePassed(at: Rules.patience) == false)
   }
 
   @Test func noRequestPassesABacklogOfCompletionBlocks() {
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
     policy.adoptCompletion(0, from: PoolClient.ID(queue: 1, qos: .default), at: 0)
-    #expect(!policy.mayBePassed(at: 0))
+    #expect(policy.mayBePassed(at: 0) == false)
   }
 
   @Test func anItemServesOnlyTheQualityOfItsGlobalQueue() {

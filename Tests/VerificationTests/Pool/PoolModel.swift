@@ -4,7 +4,7 @@ import TestSupport
 @testable import MiniOpsCore
 
 /// Drives a `PoolPolicy` through made-up time, with queues whose operations only let time pass.
-struct PoolModel {
+struct PoolModel: ~Copyable {
   enum Body {
     case compute(Nanoseconds)
     case sleep(Nanoseconds)

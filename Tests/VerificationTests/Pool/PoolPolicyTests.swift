@@ -207,8 +207,9 @@ struct PoolPolicyTests {
     model.add(Queue(body: .blockForEver, backlog: 1_000))
     model.add(Queue(body: .compute(.milliseconds(20)), backlog: .max, qos: .utility))
     model.run(forMilliseconds: 100)
-    #expect(model.policy.waitGetsThread(for: .init(queue: 1, qos: .default), at: model.now))
-    #expect(!model.policy.waitGetsThread(for: .init(queue: 2, qos: .utility), at: model.now))
+    #expect(model.policy.waitGetsThread(for: .init(queue: 1, qos: .default), at: model.now) == true)
+    #expect(
+      model.policy.waitGetsThread(for: .init(queue: 2, qos: .utility), at: model.now) == false)
   }
 
   @Test func aJobWhoseThreadIsRefusedIsKeptAndTriedAgain() throws {
@@ -392,17 +393,18 @@ struct PoolPolicyTests {
     let times = [50, 500, 1_500].map(Nanoseconds.milliseconds)
     #expect(times.map { policy.wantsCompletion(from: client, beside: 0, at: $0) } == expected)
     #expect(times.map { policy.completionsBeforeAsking(at: $0) == 0 } == expected)
-    #expect(!policy.wantsCompletion(from: .init(queue: 1, qos: .userInitiated), beside: 0, at: 0))
+    #expect(
+      policy.wantsCompletion(from: .init(queue: 1, qos: .userInitiated), beside: 0, at: 0) == false)
   }
 
   @Test func aBacklogOfCompletionBlocksDrawsInOnlyThoseOfItsOwnQueueAndQuality() {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 2))
     let slow = PoolClient.ID(queue: 1, qos: .utility)
     for _ in 0..<32 { policy.adoptCompletion("block", from: slow, at: 0) }
-    #expect(policy.wantsCompletion(from: slow, beside: 0, at: 0))
+    #expect(policy.wantsCompletion(from: slow, beside: 0, at: 0) == true)
     for other in [PoolClient.ID(queue: 2, qos: .utility), .init(queue: 1, qos: .userInitiated)] {
-      #expect(!policy.wantsCompletion(from: other, beside: 1, at: 0))
-      #expect(policy.wantsCompletion(from: other, beside: 2, at: 0))
+      #expect(policy.wantsCompletion(from: other, beside: 1, at: 0) == false)
+      #expect(policy.wantsCompletion(from: other, beside: 2, at: 0) == true)
     }
   }
 

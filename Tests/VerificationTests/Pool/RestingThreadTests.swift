@@ -5,7 +5,7 @@ import Testing
 
 /// How pool threads wait between turns, in made-up time.
 @Suite(.blocking) struct RestingThreadTests {
-  private struct Pool {
+  private struct Pool: ~Copyable {
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 2))
     var now: Nanoseconds = 0
     private var lastQueue: UInt64 = 0

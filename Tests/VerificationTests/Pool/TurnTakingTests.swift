@@ -4,9 +4,9 @@ import Testing
 
 @testable import MiniOpsCore
 
-@Suite(.blocking) struct TurnTakingTests {
+@Suite(.blocking) struct TurnTakingTests: ~Copyable {
   /// One core, whose thread is given to the queues one turn at a time.
-  private struct Pool {
+  private struct Pool: ~Copyable {
     /// This queue has a limit of 8, and its operations block for good.
     static let wide = 50
 

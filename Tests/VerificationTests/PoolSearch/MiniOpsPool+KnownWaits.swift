@@ -79,9 +79,9 @@ extension MiniOpsPool {
   }
 
   /// An awaited operation that can start, or one that stands between such an operation and a slot.
-  private mutating func neededOperation(of index: Int, where accepts: (Self, _ queue: Int) -> Bool)
-    -> TaskID?
-  {
+  private mutating func neededOperation(
+    of index: Int, where accepts: (borrowing Self, _ queue: Int) -> Bool
+  ) -> TaskID? {
     let hasStarted = { [tasks = process.tasks] (task: TaskID) in
       tasks[task].phase != .needsSlot && tasks[task].phase != .startable
     }

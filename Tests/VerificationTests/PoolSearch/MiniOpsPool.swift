@@ -3,7 +3,7 @@ import ProgramModel
 @testable import MiniOpsCore
 
 /// Drives the real policy as the real pool and its workers do.
-struct MiniOpsPool: SimulatedPool {
+struct MiniOpsPool: SimulatedPool, ~Copyable {
   enum Job {
     case nextOperation(queue: Int)
     case completion(TaskID)

@@ -28,7 +28,7 @@ struct PoolNeighbourTests {
   }
 
   /// A program that has just added a batch to a queue of its own, beside the neighbours.
-  private struct Scene {
+  private struct Scene: ~Copyable {
     private var pool: MiniOpsPool
     private let tasks: Range<TaskID>
 

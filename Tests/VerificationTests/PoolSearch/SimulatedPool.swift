@@ -1,5 +1,5 @@
 /// A thread pool in virtual time, with the process that it serves.
-protocol SimulatedPool {
+protocol SimulatedPool: ~Copyable {
   var process: VirtualProcess { get set }
   /// When it next does something unprompted.
   var nextTimer: VirtualTime? { get }
@@ -12,7 +12,7 @@ protocol SimulatedPool {
   mutating func startTasks()
 }
 
-extension SimulatedPool {
+extension SimulatedPool where Self: ~Copyable {
   /// Runs the program until it finishes or hangs.
   mutating func run() -> Outcome {
     while process.outcome.finishTime == nil && step() {}

@@ -9,12 +9,12 @@ struct FIFO<Element> {
 
   subscript(position: Int) -> Element { @inline(__always) get { storage[head + position]! } }
 
-  mutating func append(_ element: Element) {
+  mutating func append(_ element: consuming Element) {
     storage.append(element)
   }
 
   /// It moves the elements before `position` if they are fewer and have room, and else those after.
-  mutating func insert(_ element: Element, at position: Int) {
+  mutating func insert(_ element: consuming Element, at position: Int) {
     if position == count { return append(element) }
     guard head > 0 && position < count / 2 else {
       return storage.insert(element, at: head + position)

@@ -64,7 +64,9 @@
       return result
     }
 
-    private func assign(_ grant: PoolPolicy<Job>.Grant, waking sleepers: inout Sleepers<Job>) {
+    private func assign(
+      _ grant: consuming PoolPolicy<Job>.Grant, waking sleepers: inout Sleepers<Job>
+    ) {
       switch grant.source {
       case .idle:
         guard let thread = threads[grant.thread] else { return }
@@ -86,7 +88,7 @@
     private var first: PoolThread<Job>?
     private var others: [PoolThread<Job>] = []
 
-    mutating func append(_ thread: PoolThread<Job>) {
+    mutating func append(_ thread: consuming PoolThread<Job>) {
       if first == nil { first = thread } else { others.append(thread) }
     }
 

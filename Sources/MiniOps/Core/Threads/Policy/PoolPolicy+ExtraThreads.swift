@@ -95,7 +95,7 @@ extension PoolPolicy {
   func isBeyondFloor(_ thread: BusyThread) -> Bool {
     let tier = thread.client.qos.index
     return !thread.servesWait && tiers[tier].threads.busy > floorSize(in: tier)
-      && clients[thread.client].map(hasOwnBudget) == false
+      && clients[thread.client].map { hasOwnBudget($0) } == false
   }
 
   mutating func noteExtraThread(_ thread: inout BusyThread, at now: Nanoseconds) {

@@ -101,7 +101,7 @@ extension PoolPolicy {
   }
 
   private mutating func grant(
-    _ request: Request<Job>, for reason: Reason, hasJustBlocked: Bool = false,
+    _ request: consuming Request<Job>, for reason: Reason, hasJustBlocked: Bool = false,
     at now: Nanoseconds
   ) -> Grant {
     let (tier, servesWait) = (request.client.qos.index, reason == .knownWait)
@@ -130,7 +130,7 @@ extension PoolPolicy {
     busyThreads[id] = thread
     countInTiers(thread, by: 1)
     review.hasChanged = true
-    let job = request.job ?? takeFirstCompletion(at: now)
+    let job = request.job.take() ?? takeFirstCompletion(at: now)
     return Grant(job: job, thread: id, source: source, timeSlice: thread.timeSlice)
   }
 

@@ -2,7 +2,7 @@
 extension PoolPolicy {
   /// Puts a request at the back of its line, or else by the age of its work.
   @inline(__always)
-  mutating func enqueue(_ request: Request<Job>, at now: Nanoseconds) {
+  mutating func enqueue(_ request: consuming Request<Job>, at now: Nanoseconds) {
     let tier = request.client.qos.index
     var position = tiers[tier].requests.count
     if turnTaking.isSuspended(at: now) {

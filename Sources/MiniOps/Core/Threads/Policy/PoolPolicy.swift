@@ -1,3 +1,5 @@
+import Synchronization
+
 /// Every decision of the thread pool. It has no threads, locks or clocks.
 ///
 /// Each quality of service has its own line of requests and its own threads, of which one a core
@@ -9,7 +11,7 @@
 ///
 /// The pool reports an event, and then calls ``nextGrant(at:)`` until that returns nil. A `Job` is
 /// whatever it wants a thread to run.
-struct PoolPolicy<Job> {
+struct PoolPolicy<Job>: ~Copyable {
   /// The order to run a job on a thread.
   struct Grant {
     let job: Job
@@ -70,6 +72,8 @@ struct PoolPolicy<Job> {
   var threadsStarted = 0
   private(set) var blockedWork = BlockedWork()
   private var clientsBeforeForgetting = 64
+  /// Never used. As in ``Scheduler``, it keeps Swift from copying the whole value for each call.
+  private let anchor = Synchronization.Atomic<Bool>(false)
 
   init(limits: PoolLimits) {
     self.limits = limits
@@ -98,7 +102,7 @@ struct PoolPolicy<Job> {
   ///   - arrival: When that work became able to start.
   ///   - now: The time.
   mutating func submit(
-    _ job: Job?, for id: PoolClient.ID, home: Home? = nil, limit: Int, arrival: Arrival,
+    _ job: consuming Job?, for id: PoolClient.ID, home: Home? = nil, limit: Int, arrival: Arrival,
     at now: Nanoseconds
   ) {
     let hasShrunk = clientsBeforeForgetting > max(retainedCapacity, 16 * clients.count)

@@ -2,7 +2,7 @@
 struct Request<Job> {
   let client: PoolClient.ID
   /// Nil stands for the completion block that has waited longest.
-  let job: Job?
+  var job: Job?
   /// When the work arrived that the thread would start with.
   let arrival: Arrival
   let time: Nanoseconds
