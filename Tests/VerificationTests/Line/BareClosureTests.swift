@@ -32,6 +32,19 @@ import Testing
     }
   }
 
+  @Test(arguments: [1, 8]) func addingCountingAndWaitingWrapNoClosure(limit: Int) async {
+    await #expect(processExitsWith: .success) { [limit = limit as Int] in
+      let driver = HandDrivenQueue()
+      driver.queue.maxConcurrentOperationCount = limit
+      for count in 1...8 {
+        driver.queue.addOperation {}
+        #expect(driver.queue.operationCount == count)
+        #expect(driver.queue.attachIdleWatcher(Watcher { _ in }))
+      }
+      #expect(driver.work() == 8)
+    }
+  }
+
   @Test(arguments: [-1, 4]) func noEventWrapsABacklogThatItWasNotAskedAbout(limit: Int) async {
     await #expect(processExitsWith: .success) { [limit = limit as Int] in
       try await onOwnThread {

@@ -10,8 +10,12 @@ struct FreedSlotTests {
   private let log = EventLog()
 
   /// Runs the first of three operations on a serial queue, then `change`, and then all that can start.
-  private func order(after change: (OperationQueue, [Operation]) -> Void) -> [String] {
+  private func order(
+    at priority: Operation.QueuePriority = .normal,
+    after change: (OperationQueue, [Operation]) -> Void
+  ) -> [String] {
     let operations = ["a", "b", "c"].map { [log] name in BlockOperation { log.record(name) } }
+    for operation in operations { operation.queuePriority = priority }
     driver.queue.maxConcurrentOperationCount = 1
     driver.queue.addOperations(operations, waitUntilFinished: false)
     driver.work(count: 1) { change(driver.queue, operations) }
@@ -24,6 +28,11 @@ struct FreedSlotTests {
 
   @Test func aHigherPriorityDoesNotTakeIt() {
     #expect(order { $1[2].queuePriority = .veryHigh } == ["a", "b", "c"])
+  }
+
+  @Test func aNewClosureDoesNotTakeItFromALowPriority() {
+    let order = order(at: .low) { [log] queue, _ in queue.addOperation { log.record("new") } }
+    #expect(order == ["a", "b", "new", "c"])
   }
 
   @Test func suspendingDoesNotTakeItAway() {

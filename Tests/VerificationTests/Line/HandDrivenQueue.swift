@@ -23,7 +23,7 @@ final class HandDrivenQueue {
   /// Does up to `count` pieces of work as one worker, and returns how many were bare closures.
   @discardableResult
   func work(count: Int = .max, between: () -> Void = {}) -> Int {
-    var worker = queue.update(catchingUp: false) { scheduler in
+    var worker = queue.update(catchingUpOn: .nothing) { scheduler in
       var worker = Worker(scheduler.request(as: .busy))
       scheduler.workers.give(&worker.state, .busy)
       return worker

@@ -6,17 +6,17 @@ extension OperationQueue {
   /// Reports one event to the scheduler and acts on the outcome. Nothing else changes a scheduler.
   ///
   /// - Parameters:
-  ///   - catchingUp: Whether to empty the inbox and give out free slots first, and conclude in full.
-  ///     It is false only for an event that lets nothing overtake what was added before it.
+  ///   - deferred: What must be done before this event. With nothing, it may also conclude quickly.
   ///   - event: The change to make, under the lock.
   @inline(__always)
-  final func update<Result>(catchingUp: Bool = true, _ event: (inout Scheduler) -> Result) -> Result
-  {
+  final func update<Result>(
+    catchingUpOn deferred: DeferredWork = .inboxAndSlots, _ event: (inout Scheduler) -> Result
+  ) -> Result {
     schedulerLock.lock()
-    if catchingUp { scheduler.catchUp() }
+    scheduler.catchUp(on: deferred)
     let result = event(&scheduler)
     // A worker can fill an empty line from the inbox, and the queue must then retain itself.
-    if !catchingUp && selfReference != nil && scheduler.concludeQuickly() {
+    if deferred == .nothing && selfReference != nil && scheduler.concludeQuickly() {
       schedulerLock.unlock()
     } else {
       concludeAndUnlock()
@@ -69,9 +69,10 @@ extension OperationQueue {
 
   @inline(never)
   private final func addByEvent(_ entry: Entry) {
-    update { scheduler in
+    let isOrdinary = entry.isOrdinary
+    update(catchingUpOn: isOrdinary ? .inbox : .inboxAndSlots) { scheduler in
       // In a simulation, when the inbox is emptied would depend on who looks at the queue.
-      if !isSimulated && entry.isOrdinary { scheduler.openInboxIfBusy() }
+      if !isSimulated && isOrdinary { scheduler.openInboxIfBusy() }
       scheduler.admit(entry)
     }
   }
@@ -118,7 +119,7 @@ extension OperationQueue {
     let state = operation.lifecycle.current
     let catchesUp = letsOthersThrough || !state.isStartedByQueue
     let isQuickCallback = state.hasLeftWorker && Platform.sharedExecutor.timeCallback(at: qos)
-    return update(catchingUp: catchesUp) { scheduler in
+    return update(catchingUpOn: catchesUp ? .inboxAndSlots : .nothing) { scheduler in
       if state.hasLeftWorker { scheduler.workers.noteCallback(isQuick: isQuickCallback) }
       released.forEach(in: self) { scheduler.setReadiness($1, of: $0) }
       scheduler.remove(leaver)
@@ -137,7 +138,7 @@ extension OperationQueue {
   /// or wait for the queue.
   @inline(__always)
   final func removeClosure(at place: Place) {
-    let (finished, waiters) = update(catchingUp: false) {
+    let (finished, waiters) = update(catchingUpOn: .nothing) {
       ($0.finishClosure(at: place), $0.takeWaitersToWake())
     }
     finished.wrapper?.endWork()

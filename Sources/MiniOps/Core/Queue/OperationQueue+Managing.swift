@@ -7,7 +7,7 @@ extension OperationQueue {
     update { $0.allOperations().compactMap { $0.record.isBarrier ? nil : $0.strong } }
   }
 
-  final var listedOperationCount: Int { update { $0.operationCount } }
+  final var listedOperationCount: Int { update(catchingUpOn: .inbox) { $0.operationCount } }
 
   // MARK: Settings
 

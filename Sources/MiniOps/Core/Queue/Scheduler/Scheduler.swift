@@ -1,5 +1,15 @@
 import Synchronization
 
+/// What a queue has put off, and must catch up on before an event.
+enum DeferredWork {
+  /// For a worker's commonest events, which let nothing overtake what was added before them.
+  case nothing
+  /// For an event that looks at the line, or adds an ordinary entry at its back.
+  case inbox
+  /// For any other, since it could take a free slot from the work that is due it.
+  case inboxAndSlots
+}
+
 /// Every decision of one queue: what is ready, what gets a slot, and when a worker is needed.
 ///
 /// It has no threads or clocks, and never calls user code. The queue reports an event under its
@@ -73,8 +83,11 @@ struct Scheduler: ~Copyable {
   /// Takes in what was added with no event, and gives out the slots that have been left free. A
   /// closure is wrapped to hold one.
   @inline(__always)
-  mutating func catchUp() {
+  mutating func catchUp(on deferred: DeferredWork) {
+    guard deferred != .nothing else { return }
     if isInboxOpen { emptyInbox() }
+    // Even an ordinary entry outranks one of a low priority.
+    guard deferred == .inboxAndSlots || lists.hasLowPriority else { return }
     if line.waitingClosureCount | lists.readyCount > 0 { giveOutSlots(fillingAll: true) }
   }
 

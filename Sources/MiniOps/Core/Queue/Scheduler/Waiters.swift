@@ -35,7 +35,9 @@ extension Scheduler {
 extension OperationQueue {
   /// The body of `waitUntilAllOperationsAreFinished()`.
   final func blockUntilEmpty() {
-    if inbox.isOpen { update { if $0.isInboxOpen { $0.emptyInbox(closing: true) } } }
+    if inbox.isOpen {
+      update(catchingUpOn: .inbox) { if $0.isInboxOpen { $0.emptyInbox(closing: true) } }
+    }
     // A short wait needs no watcher, and so leaves the lock to the workers.
     if Pause.spinBriefly(until: { emptyFlag.load(ordering: .acquiring) }) { return }
     let latch = Latch()
@@ -45,7 +47,7 @@ extension OperationQueue {
 
   /// Tells `watcher` when the queue is next empty, or returns false if it is empty now.
   package final func attachIdleWatcher(_ watcher: Watcher) -> Bool {
-    update { scheduler in
+    update(catchingUpOn: .inbox) { scheduler in
       if !scheduler.line.isEmpty { scheduler.waiters.all.insert(watcher) }
       return !scheduler.line.isEmpty
     }
@@ -61,7 +63,7 @@ extension OperationQueue {
   package final func attachRoomWatcher(_ watcher: Watcher, backlog: Int) -> Bool {
     var earlier: Watcher?
     defer { withExtendedLifetime(earlier) {} }
-    return update { scheduler in
+    return update(catchingUpOn: .inbox) { scheduler in
       guard scheduler.operationCount >= backlog, scheduler.gatekeeper?.isClosed != true else {
         return false
       }

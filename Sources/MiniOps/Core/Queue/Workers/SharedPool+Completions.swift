@@ -23,7 +23,7 @@
     func adopt(_ block: DueCompletion, of queue: OperationQueue) -> Bool {
       let source = queue.poolClient(at: block.qos)
       let mustWait = update { policy.adoptCompletion(.complete(block), from: source, at: $0) }
-      if mustWait { queue.update(catchingUp: false) { $0.workers.paused.insert(source.qos) } }
+      if mustWait { queue.update(catchingUpOn: .nothing) { $0.workers.paused.insert(source.qos) } }
       return mustWait
     }
 

@@ -51,15 +51,15 @@ struct Worker: Sendable {
 
   /// Ends the visit, although there may be work left.
   mutating func leave(on thread: ThreadState) {
-    guard let finished = queue.update(catchingUp: false, { $0.dismiss(&state, mayComplete: true) })
-    else { return }
+    let finished = queue.update(catchingUpOn: .nothing) { $0.dismiss(&state, mayComplete: true) }
+    guard let finished else { return }
     _ = perform(.complete(finished), on: thread)
-    queue.update(catchingUp: false) { _ = $0.dismiss(&state, mayComplete: false) }
+    queue.update(catchingUpOn: .nothing) { _ = $0.dismiss(&state, mayComplete: false) }
   }
 
   @inline(__always)
   mutating func nextAssignment(_ options: WorkerOptions = WorkerOptions()) -> Assignment {
-    queue.update(catchingUp: false) { scheduler in
+    queue.update(catchingUpOn: .nothing) { scheduler in
       let assignment = scheduler.assign(&state, options)
       if state.role == .spinning { queue.wakeFlag.store(false, ordering: .relaxed) }
       return assignment
