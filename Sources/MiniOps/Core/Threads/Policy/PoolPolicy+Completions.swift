@@ -141,7 +141,8 @@ extension PoolPolicy {
 
   /// Operations and completion blocks share the default quality's cores, but neither may shut the other
   /// out. Operations would not get to their next sleep, and blocks would hold their queues back.
-  func chooseBesideBusyCores(in tier: Int, at now: Nanoseconds) -> Choice? {
+  func chooseBesideBusyCores(in context: ChoiceContext) -> Choice? {
+    let tier = context.tier
     guard tier == QoS.default.index, let blocks = clients[.completions]?.threads.computing,
       blocks == 0 ? completions.isHoldingBack : blocks == tiers[tier].threads.computing
     else { return nil }
@@ -151,7 +152,7 @@ extension PoolPolicy {
       blocks == 0
       ? (0..<requests.count).last { requests[$0].client == .completions }
       : positionsWorthTrying(in: tier).first { mayGainFromOverlap(requests[$0].client) }
-    guard let position, getsExtraThread(requests[position].client, at: now) else {
+    guard let position, getsExtraThread(requests[position].client, in: context) else {
       return nil
     }
     return (position, .extra)

@@ -3,6 +3,7 @@ extension PoolPolicy {
   /// Those with no limit, beside another that keeps finishing. A queue's own rate misleads only then. If
   /// nothing finishes, its threads may be taking a mutex to poll for an operation that has yet to start.
   func clientsThatConvoysCouldMislead(at now: Nanoseconds) -> Set<PoolClient.ID> {
+    guard clients.count > 1 else { return [] }
     let busy = busyClients
     let finishing = busy.filter { clients[$0]?.allowance.hasFinishedLately(at: now) == true }
     return busy.filter { id in

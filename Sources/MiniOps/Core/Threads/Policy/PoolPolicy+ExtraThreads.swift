@@ -13,10 +13,14 @@ extension PoolPolicy {
   /// Whether a client may have a thread that the floor need not owe it: ahead of older work while the
   /// floor has room, or else beyond the floor. Most threads are granted so, since it is asked first.
   @inline(__always)
-  func getsExtraThread(_ id: PoolClient.ID, isGuess: Bool = false, at now: Nanoseconds) -> Bool {
-    guard clients[id]?.couldUseThread == true, !yieldsToOldest(id, at: now) else { return false }
-    return floorHasRoom(in: id.qos.index)
-      || canAffordExtraThread(for: id, isGuess: isGuess, at: now)
+  func getsExtraThread(_ id: PoolClient.ID, isGuess: Bool = false, in context: ChoiceContext)
+    -> Bool
+  {
+    guard clients[id]?.couldUseThread == true, !yieldsToOldest(id, in: context) else {
+      return false
+    }
+    return floorHasRoom(in: context.tier)
+      || canAffordExtraThread(for: id, isGuess: isGuess, at: context.now)
   }
 
   private func canAffordExtraThread(for id: PoolClient.ID, isGuess: Bool, at now: Nanoseconds)

@@ -1,3 +1,13 @@
+/// What one choice among a tier's requests goes by.
+struct ChoiceContext {
+  let tier: Int
+  let now: Nanoseconds
+  /// Whether work that blocks has just ended a turn. More of it takes no core from work that computes.
+  var mayBlockAgain = false
+  /// The request for the oldest work, if that goes first.
+  var favoredOldest: (position: Int, client: PoolClient.ID)?
+}
+
 // Which request gets a thread next, for which of the three reasons, and which thread that is.
 extension PoolPolicy {
   enum Reason {
@@ -34,64 +44,57 @@ extension PoolPolicy {
   /// The request to serve, if any.
   mutating func choose(in tier: Int, hasJustBlocked: Bool = false, at now: Nanoseconds) -> Choice? {
     guard canSupplyThread else { return nil }
-    // A thread that goes on with work that blocks takes no core from those that compute.
-    let mayBlockAgain =
+    var context = ChoiceContext(tier: tier, now: now)
+    context.mayBlockAgain =
       hasJustBlocked && tiers[tier].threads.computing <= limits.width && !isGuessingPaused(in: tier)
-    let hasCore = floorHasCore(in: tier, at: now) || mayBlockAgain
-    let oldest = favorOldest(in: tier, at: now)
-    let choice =
-      hasCore
-      ? chooseForCore(in: tier, favoring: oldest, mayBlockAgain: mayBlockAgain, at: now) : nil
-    return choice ?? chooseBesideBusyCores(in: tier, at: now)
-      ?? positionOfGuess(in: tier, at: now).map { ($0, .guess) }
+    context.favoredOldest = favoredOldest(in: context)
+    let hasCore = floorHasCore(in: tier, at: now) || context.mayBlockAgain
+    let choice = hasCore ? chooseForCore(in: context) : nil
+    return choice ?? chooseBesideBusyCores(in: context)
+      ?? positionOfGuess(in: context).map { ($0, .guess) }
   }
 
   /// The next in turn, unless the oldest work goes first. Then one that may pass it comes every other time.
-  private mutating func chooseForCore(
-    in tier: Int, favoring oldest: Int?, mayBlockAgain: Bool, at now: Nanoseconds
-  ) -> Choice? {
-    if let oldest, hasFreeCore(in: tier) {
-      guard tiers[tier].lastReason == .oldest else { return (oldest, .oldest) }
-      let id = tiers[tier].requests[oldest].client
+  private mutating func chooseForCore(in context: ChoiceContext) -> Choice? {
+    let tier = context.tier
+    if let oldest = context.favoredOldest, hasFreeCore(in: tier) {
+      guard tiers[tier].lastReason == .oldest else { return (oldest.position, .oldest) }
       let other = tiers[tier].requests.positionNearEitherEnd {
-        $0.client != id && getsExtraThread($0.client, at: now)
+        $0.client != oldest.client && getsExtraThread($0.client, in: context)
       }
-      return other.map { ($0, .extra) } ?? (oldest, .oldest)
+      return other.map { ($0, .extra) } ?? (oldest.position, .oldest)
     }
-    let next = nextInTurn(in: tier, mayBlockAgain: mayBlockAgain, at: now)
-    guard mayNewcomerPass(in: tier, isAnyInTurn: next != nil, at: now) else { return next }
+    let next = nextInTurn(in: context)
+    guard mayNewcomerPass(in: tier, isAnyInTurn: next != nil, at: context.now) else { return next }
     let newcomer = tiers[tier].requests.positionNearEitherEnd {
-      $0.isFromNewcomer && mayHaveExtraThread($0.client, mayBlockAgain: mayBlockAgain, at: now)
+      $0.isFromNewcomer && mayHaveExtraThread($0.client, in: context)
     }
     return newcomer.map { ($0, .newcomer) } ?? next
   }
 
   /// The first request that the rule for extra threads or the floor gives a thread.
-  private mutating func nextInTurn(in tier: Int, mayBlockAgain: Bool, at now: Nanoseconds)
-    -> Choice?
-  {
+  private mutating func nextInTurn(in context: ChoiceContext) -> Choice? {
+    let (tier, now) = (context.tier, context.now)
     let candidates = turnTaking.isSuspended(at: now) ? 0..<1 : positionsWorthTrying(in: tier)
     let extra = candidates.first {
-      let id = tiers[tier].requests[$0].client
-      return mayHaveExtraThread(id, mayBlockAgain: mayBlockAgain, at: now)
+      mayHaveExtraThread(tiers[tier].requests[$0].client, in: context)
     }
     if extra == 0 { return (0, .extra) }
     let (owed, floorHasCore) = (positionOwedByFloor(in: tier), floorHasCore(in: tier, at: now))
     if let extra, !floorHasCore || extra <= owed ?? extra { return (extra, .extra) }
     guard let position = owed ?? positionOfNewThread(in: tier, at: now) else { return nil }
     let id = tiers[tier].requests[position].client
-    guard floorHasCore || fitsCores(id, mayBlockAgain: mayBlockAgain, at: now) else { return nil }
-    return (position, getsExtraThread(id, at: now) ? .extra : .floor)
+    guard floorHasCore || fitsCores(id, in: context) else { return nil }
+    return (position, getsExtraThread(id, in: context) ? .extra : .floor)
   }
 
-  private func mayHaveExtraThread(_ id: PoolClient.ID, mayBlockAgain: Bool, at now: Nanoseconds)
-    -> Bool
-  {
-    fitsCores(id, mayBlockAgain: mayBlockAgain, at: now) && getsExtraThread(id, at: now)
+  private func mayHaveExtraThread(_ id: PoolClient.ID, in context: ChoiceContext) -> Bool {
+    fitsCores(id, in: context) && getsExtraThread(id, in: context)
   }
 
-  private func fitsCores(_ id: PoolClient.ID, mayBlockAgain: Bool, at now: Nanoseconds) -> Bool {
-    hasFreeCore(in: id.qos.index) || mayBlockAgain && clients[id]?.hasBlockedLately(at: now) == true
+  private func fitsCores(_ id: PoolClient.ID, in context: ChoiceContext) -> Bool {
+    hasFreeCore(in: context.tier)
+      || context.mayBlockAgain && clients[id]?.hasBlockedLately(at: context.now) == true
   }
 
   /// Only a queue that has threads is passed over for a reason of its own, so a search of requests

@@ -3,10 +3,12 @@
 // another, on the *guess* that this will block too. A thread that goes on from blocked work while no
 // core is free is a guess as well.
 extension PoolPolicy {
-  func positionOfGuess(in tier: Int, at now: Nanoseconds) -> Int? {
+  func positionOfGuess(in context: ChoiceContext) -> Int? {
+    let tier = context.tier
     guard tiers[tier].mayGuess, !isGuessingPaused(in: tier) else { return nil }
     return tiers[tier].requests.positionNearEitherEnd {
-      isWorthGuess($0.client, at: now) && getsExtraThread($0.client, isGuess: true, at: now)
+      isWorthGuess($0.client, at: context.now)
+        && getsExtraThread($0.client, isGuess: true, in: context)
     }
   }
 

@@ -1,11 +1,3 @@
-/// The time that one quality's oldest work is owed, because later work has had the cores.
-struct OldestShare {
-  /// Until then it goes first.
-  fileprivate var end = Nanoseconds.min
-  /// Its client, if that went first when a request was last chosen.
-  fileprivate var client: PoolClient.ID?
-}
-
 // Foundation gives the oldest work all the cores. If queues only took turns, later ones could slow it
 // without bound, by their number or by the length of their bodies. So after later work has had a core,
 // the oldest goes first for as long, which leaves it about half of them.
@@ -24,40 +16,40 @@ extension PoolPolicy {
     guard tiers[tier].requests[oldest].arrival < thread.arrival else { return }
     // A body that ran for hours must not hold others back for as long.
     let time = min(time, .milliseconds(60_000))
-    let end = max(tiers[tier].oldestShare.end, now)
-    tiers[tier].oldestShare.end = min(end + time / Nanoseconds(limits.width), max(end, now + time))
+    let end = max(tiers[tier].oldestGoesFirstUntil, now)
+    tiers[tier].oldestGoesFirstUntil = min(
+      end + time / Nanoseconds(limits.width), max(end, now + time))
     // That is time for each in line to run such a body, and for the oldest to match them all.
     let round = 2 * time / Nanoseconds(max(1, bodies)) * Nanoseconds(tiers[tier].requests.count + 1)
     clients[thread.client]?.yieldsUntil = now + round
   }
 
-  /// Decides whether the oldest request goes first now, and returns its position if so.
+  /// The request for the oldest work, if that is owed time and can use it.
   @inline(__always)
-  mutating func favorOldest(in tier: Int, at now: Nanoseconds) -> Int? {
-    // Nobody yields while this is decided.
-    tiers[tier].oldestShare.client = nil
-    guard now < tiers[tier].oldestShare.end, !turnTaking.isSuspended(at: now) else { return nil }
+  mutating func favoredOldest(in context: ChoiceContext) -> (position: Int, client: PoolClient.ID)?
+  {
+    let (tier, now) = (context.tier, context.now)
+    guard now < tiers[tier].oldestGoesFirstUntil, !turnTaking.isSuspended(at: now) else {
+      return nil
+    }
     let position = tiers[tier].requests.positionOfOldest()
     let id = tiers[tier].requests[position].client
     // No core may be kept idle for it.
     let couldUseCore =
-      hasFreeCore(in: tier) ? getsExtraThread(id, at: now) : clients[id]?.couldUseThread == true
-    guard couldUseCore else { return nil }
-    tiers[tier].oldestShare.client = id
-    return position
+      hasFreeCore(in: tier) ? getsExtraThread(id, in: context) : clients[id]?.couldUseThread == true
+    return couldUseCore ? (position, id) : nil
   }
 
-  /// Whether a client must leave the cores to the work that ``favorOldest(in:at:)`` has chosen. One whose
-  /// bodies are short hardly ever must, so it is still delayed only by milliseconds.
+  /// Whether a client must leave the cores to the oldest work. One whose bodies are short hardly ever
+  /// must, so it is still delayed only by milliseconds.
   @inline(__always)
-  func yieldsToOldest(_ id: PoolClient.ID, at now: Nanoseconds) -> Bool {
-    let tier = id.qos.index
-    guard let oldest = tiers[tier].oldestShare.client, oldest != id, id != .completions,
+  func yieldsToOldest(_ id: PoolClient.ID, in context: ChoiceContext) -> Bool {
+    guard let oldest = context.favoredOldest?.client, oldest != id, id != .completions,
       let client = clients[id]
     else { return false }
-    if let time = client.yieldsUntil { return now < time }
+    if let time = client.yieldsUntil { return context.now < time }
     // Its bodies may be of any length, and a crowd of such queues would take every other turn.
-    return tiers[tier].requests.isLong && !client.allowance.hasFinishedSinceIdle
+    return tiers[context.tier].requests.isLong && !client.allowance.hasFinishedSinceIdle
       && client.threads.blocked == 0
   }
 }

@@ -37,7 +37,8 @@ struct PoolPolicy<Job>: ~Copyable {
     var resting = RestingThreads()
     /// How long the longest recent body kept a core. It fades with each turn.
     var longestBody: Nanoseconds = 0
-    var oldestShare = OldestShare()
+    /// Later work has had the cores, and the oldest is owed them until then.
+    var oldestGoesFirstUntil = Nanoseconds.min
     /// Why the last request got its thread, guesses aside.
     var lastReason = Reason.floor
     /// Set by a review, until a guess has been made or none can be.
