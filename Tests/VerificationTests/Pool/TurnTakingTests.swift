@@ -57,9 +57,9 @@ import Testing
   init() { for queue in 1...3 { pool.request(for: queue, arrival: queue) } }
 
   @Test mutating func theOldestWorkGoesFirstOnlyWhileMemoryHasLatelyGrown() {
-    // While they take turns, it has every other one.
-    #expect(pool.turns(6, megabytes: 500) == [1, 2, 1, 3, 1, 2])
-    #expect(pool.turns(3, megabytes: 550) == [1, 3, 1])
+    // It goes first whenever the others have had more turns than it.
+    #expect(pool.turns(6, megabytes: 500) == [1, 2, 3, 1, 2, 1])
+    #expect(pool.turns(3, megabytes: 550) == [3, 1, 2])
     #expect(pool.turns(20, megabytes: 600).allSatisfy { $0 == 1 })
     #expect(Set(pool.turns(10, megabytes: 600).suffix(4)) == [1, 2, 3])
     // The second pause is longer.

@@ -110,7 +110,7 @@
 
     var isRunnable: Bool { fields.first?.first == UInt8(ascii: "R") }
 
-    /// Fields are numbered as in the manual page proc(5).
+    /// Fields are numbered as in the manual page proc(5), and only those up to 24 can be read.
     func number(at position: Int) -> Int {
       fields.dropFirst(position - 3).first.flatMap { Int(String(decoding: $0, as: UTF8.self)) } ?? 0
     }

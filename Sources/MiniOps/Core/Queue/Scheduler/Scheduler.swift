@@ -4,7 +4,8 @@ import Synchronization
 enum DeferredWork {
   /// For a worker's commonest events, which let nothing overtake what was added before them.
   case nothing
-  /// For an event that looks at the line, or adds an ordinary entry at its back.
+  /// For an event that looks at the line, or adds an ordinary entry at its back. Such an entry outranks
+  /// a low priority, so while one of those is ready, this means the slots too.
   case inbox
   /// For any other, since it could take a free slot from the work that is due it.
   case inboxAndSlots
@@ -80,13 +81,12 @@ struct Scheduler: ~Copyable {
 
   // MARK: Beginning and ending an event
 
-  /// Takes in what was added with no event, and gives out the slots that have been left free. A
-  /// closure is wrapped to hold one.
+  /// Takes in what was added with no event, and if need be gives out the slots that have been left free.
+  /// A closure is wrapped to hold one.
   @inline(__always)
   mutating func catchUp(on deferred: DeferredWork) {
     guard deferred != .nothing else { return }
     if isInboxOpen { emptyInbox() }
-    // Even an ordinary entry outranks one of a low priority.
     guard deferred == .inboxAndSlots || lists.hasLowPriority else { return }
     if line.waitingClosureCount | lists.readyCount > 0 { giveOutSlots(fillingAll: true) }
   }

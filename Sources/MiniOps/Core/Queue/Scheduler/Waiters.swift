@@ -54,7 +54,7 @@ extension OperationQueue {
   }
 
   package final func detachIdleWatcher(_ watcher: Watcher) {
-    update { $0.waiters.all.remove(watcher) }
+    update(catchingUpOn: .inbox) { $0.waiters.all.remove(watcher) }
   }
 
   /// Tells `watcher` when there may be fewer than `backlog` operations, or returns false if there
@@ -76,7 +76,7 @@ extension OperationQueue {
   }
 
   package final func detachRoomWatcher(_ watcher: Watcher) {
-    update { scheduler in
+    update(catchingUpOn: .inbox) { scheduler in
       if scheduler.waiters.forShorterBacklog === watcher {
         (scheduler.waiters.backlog, scheduler.waiters.forShorterBacklog) = (1, nil)
       }

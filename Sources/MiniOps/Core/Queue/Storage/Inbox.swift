@@ -81,7 +81,7 @@ private struct Batch: ~Copyable {
 
   deinit { slots.deallocate() }
 
-  /// The bound keeps emptying the inbox well under a millisecond.
+  /// The bound keeps emptying the inbox short.
   @inline(__always) var isFull: Bool { count == 64 * Self.leastCapacity }
 
   @inline(__always)

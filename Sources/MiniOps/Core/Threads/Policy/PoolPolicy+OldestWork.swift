@@ -1,26 +1,52 @@
-// Foundation gives the oldest work all the cores. If queues only took turns, later ones could slow it
-// without bound, by their number or by the length of their bodies. So after later work has had a core,
-// the oldest goes first for as long, which leaves it about half of them.
-extension PoolPolicy {
-  /// A thread has kept a core for this `time` over so many `bodies`, and has then returned or blocked.
+/// The balance of time on the cores between one quality's oldest work and all that is later.
+struct OldestShare {
+  /// What the oldest work is owed. Below zero, it has had more than the rest.
+  fileprivate var owed: Nanoseconds = 0
+  /// When that work arrived.
+  private var arrival: Arrival = 0
+  private var timeOfShortTurns: Nanoseconds = 0
+
+  /// Finding the oldest may take a search, so short turns are sampled. One in each millisecond of them
+  /// stands for all of it, and for the others this is nil.
   @inline(__always)
-  mutating func chargeForOvertaking(
-    _ thread: BusyThread, time: Nanoseconds, bodies: Int, at now: Nanoseconds
+  fileprivate mutating func sample(_ time: Nanoseconds) -> Nanoseconds? {
+    guard time < PoolLimits.shortestTurn else { return time }
+    timeOfShortTurns += time
+    guard timeOfShortTurns >= PoolLimits.shortestTurn else { return nil }
+    timeOfShortTurns -= PoolLimits.shortestTurn
+    return PoolLimits.shortestTurn
+  }
+
+  /// Counts the `time` of some `work`, while the `oldest` waits. It takes the balance no further from zero
+  /// than if every core had run such a turn.
+  fileprivate mutating func count(
+    _ time: Nanoseconds, of work: Arrival, oldest: Arrival, cores: Int
   ) {
+    // Work that has become the oldest does not answer for what earlier work had.
+    if oldest != arrival { (arrival, owed) = (oldest, max(0, owed)) }
+    let most = work < oldest ? 0 : time * Nanoseconds(cores)
+    owed = work > oldest ? min(owed + time, max(owed, most)) : max(owed - time, min(owed, -most))
+  }
+}
+
+// Foundation gives the oldest work all the cores. If queues only took turns, later ones could slow it
+// without bound, by their number or by the length of their bodies. So the oldest goes first while later
+// work has had more time than it, which leaves it about half of the cores.
+extension PoolPolicy {
+  /// A thread has kept a core for this `time`, and has then returned or blocked.
+  @inline(__always)
+  mutating func countTimeOnCore(_ time: Nanoseconds, of thread: BusyThread, at now: Nanoseconds) {
     let tier = thread.client.qos.index
-    // Finding the oldest may take a search, which a shorter turn is not worth.
-    guard time >= PoolLimits.shortestTurn, !tiers[tier].requests.isEmpty, !thread.servesWait,
-      thread.client != .completions
+    guard !tiers[tier].requests.isEmpty, !thread.servesWait, thread.client != .completions,
+      // A body that ran for hours must not hold others back for as long.
+      let counted = tiers[tier].oldestShare.sample(min(time, .milliseconds(60_000)))
     else { return }
-    let oldest = tiers[tier].requests.positionOfOldest()
-    guard tiers[tier].requests[oldest].arrival < thread.arrival else { return }
-    // A body that ran for hours must not hold others back for as long.
-    let time = min(time, .milliseconds(60_000))
-    let end = max(tiers[tier].oldestGoesFirstUntil, now)
-    tiers[tier].oldestGoesFirstUntil = min(
-      end + time / Nanoseconds(limits.width), max(end, now + time))
-    // That is time for each in line to run such a body, and for the oldest to match them all.
-    let round = 2 * time / Nanoseconds(max(1, bodies)) * Nanoseconds(tiers[tier].requests.count + 1)
+    let position = tiers[tier].requests.positionOfOldest()
+    let oldest = tiers[tier].requests[position].arrival
+    tiers[tier].oldestShare.count(counted, of: thread.arrival, oldest: oldest, cores: limits.width)
+    guard thread.arrival > oldest && time >= PoolLimits.shortestTurn else { return }
+    // Together, all in line then get at most a third of a core, so what is owed is sure to be paid.
+    let round = 3 * counted * Nanoseconds(tiers[tier].requests.count + 1)
     clients[thread.client]?.yieldsUntil = now + round
   }
 
@@ -29,7 +55,7 @@ extension PoolPolicy {
   mutating func favoredOldest(in context: ChoiceContext) -> (position: Int, client: PoolClient.ID)?
   {
     let (tier, now) = (context.tier, context.now)
-    guard now < tiers[tier].oldestGoesFirstUntil, !turnTaking.isSuspended(at: now) else {
+    guard tiers[tier].oldestShare.owed > 0, !turnTaking.isSuspended(at: now) else {
       return nil
     }
     let position = tiers[tier].requests.positionOfOldest()
@@ -40,8 +66,8 @@ extension PoolPolicy {
     return couldUseCore ? (position, id) : nil
   }
 
-  /// Whether a client must leave the cores to the oldest work. One whose bodies are short hardly ever
-  /// must, so it is still delayed only by milliseconds.
+  /// Whether a client must leave the cores to the oldest work. One whose turns are short never does so
+  /// for long.
   @inline(__always)
   func yieldsToOldest(_ id: PoolClient.ID, in context: ChoiceContext) -> Bool {
     guard let oldest = context.favoredOldest?.client, oldest != id, id != .completions,

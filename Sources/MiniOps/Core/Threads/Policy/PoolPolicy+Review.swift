@@ -68,7 +68,10 @@ extension PoolPolicy {
       shrinkFloor(in: tier, at: now)
       tiers[tier].floor.noteReview(findingWork: !tiers[tier].requests.isEmpty, at: now)
       if beginsPeriod { growFloor(in: tier) }
-      guard !tiers[tier].requests.isEmpty else { continue }
+      guard !tiers[tier].requests.isEmpty else {
+        tiers[tier].oldestShare = OldestShare()
+        continue
+      }
       discountSpinners(in: tier, at: now)
       deadline = min(deadline, growAllowances(in: tier, at: now))
       // Dispatch would have another thread at work, so a core that falls idle must not stay so.

@@ -35,7 +35,7 @@ extension PoolPolicy {
     guard !tiers[tier].requests.isEmpty else { return }
     let waited = now - tiers[tier].requests[0].time
     tiers[tier].noteBody(of: min(thread.timeOnCore(at: now), waited))
-    chargeForOvertaking(thread, time: min(thread.timeSeenOnCore, waited), bodies: 1, at: now)
+    countTimeOnCore(min(thread.timeSeenOnCore, waited), of: thread, at: now)
   }
 
   /// Whether a queue is waiting for threads that it shares with another.

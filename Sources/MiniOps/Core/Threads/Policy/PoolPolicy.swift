@@ -37,8 +37,7 @@ struct PoolPolicy<Job>: ~Copyable {
     var resting = RestingThreads()
     /// How long the longest recent body kept a core. It fades with each turn.
     var longestBody: Nanoseconds = 0
-    /// Later work has had the cores, and the oldest is owed them until then.
-    var oldestGoesFirstUntil = Nanoseconds.min
+    var oldestShare = OldestShare()
     /// Why the last request got its thread, guesses aside.
     var lastReason = Reason.floor
     /// Set by a review, until a guess has been made or none can be.
@@ -162,7 +161,7 @@ struct PoolPolicy<Job>: ~Copyable {
       client.onlyComputes = !hasBlocked
     }
     let timeOnCore = hasBlocked ? thread.timeSeenOnCore : thread.timeOnCore(at: now)
-    chargeForOvertaking(thread, time: timeOnCore, bodies: finishes, at: now)
+    countTimeOnCore(timeOnCore, of: thread, at: now)
     tiers[thread.home.index].idle.append(id)
     justBlocked = justBlocked.setting(thread.client.qos, to: hasBlocked)
     tiers[tier].longestBody /= 2

@@ -33,7 +33,7 @@ struct RequestLine<Job> {
   subscript(position: Int) -> Request<Job> { @inline(__always) get { requests[position] } }
 
   mutating func insert(_ request: consuming Request<Job>, at position: Int) {
-    if let oldest = knownOldest {
+    if let oldest = descents == 0 && !isEmpty ? 0 : knownOldest {
       let isOlder = (request.arrival, position) <= (self[oldest].arrival, oldest)
       knownOldest = isOlder ? position : position <= oldest ? oldest + 1 : oldest
     }
