@@ -66,6 +66,29 @@ import Testing
     #expect(pool.turns(100, megabytes: 630).allSatisfy { $0 == 1 })
   }
 
+  /// The pile drains while the oldest work goes first, and grows again when turns resume.
+  @Test(arguments: [5, 20, 60, 110, 200]) func aPileOfOpenFilesNeverPassesHalf(perMillisecond: Int)
+  {
+    var limits = Resources.unlimited
+    limits.descriptors = 1_024
+    var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, resources: limits))
+    for queue in 1...3 {
+      policy.submit(
+        queue, for: .init(queue: UInt64(queue), qos: .default), limit: 0, arrival: 0, at: 0)
+    }
+    while policy.nextGrant(at: 0) != nil {}
+    var (open, peak) = (0, 0)
+    for now in (0..<8_000).map(Nanoseconds.milliseconds) {
+      if policy.review.due ?? .max <= now + .microseconds(500) {
+        let usage = policy.needsUsage(at: now) ? Resources(descriptors: open) : nil
+        _ = policy.review([], usage: usage, cost: .microseconds(80), at: now)
+      }
+      open = policy.turnTaking.isSuspended(at: now) ? max(0, open - 5) : open + perMillisecond
+      peak = max(peak, open)
+    }
+    #expect((256...512).contains(peak))
+  }
+
   @Test mutating func turnsResumeAtOnceEachTimeThatMemoryIsGivenBack() {
     for _ in 0..<5 {
       #expect(Set(pool.turns(6, megabytes: 0)) == [1, 2, 3])

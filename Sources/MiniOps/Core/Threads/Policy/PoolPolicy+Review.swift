@@ -59,6 +59,7 @@ extension PoolPolicy {
     // Open inboxes that had to share a number would otherwise go on sharing it.
     if beginsPeriod { _ = nextArrival(at: now) }
     var deadline = letOperationsPassStuckCompletions(at: now)
+    if doQueuesCompete { deadline = min(deadline, turnTaking.deadlineForReading) }
     // Further threads wait for these trials to end, which takes a complete reading.
     if !endsTrials && trialCount > 0 {
       deadline = min(deadline, now + cost * 20)

@@ -55,8 +55,10 @@ extension PoolPolicy {
     guard doQueuesCompete else { return }
     let wasSuspended = turnTaking.isSuspended(at: now)
     turnTaking.record(usage, limits: limits.resources, at: now)
-    turnTaking.nextReading = now + min(max(.milliseconds(16), cost * 100), .milliseconds(100))
-    guard !wasSuspended && turnTaking.isSuspended(at: now) else { return }
-    for tier in tiers.indices { tiers[tier].requests.sortByArrival() }
+    if !wasSuspended && turnTaking.isSuspended(at: now) {
+      for tier in tiers.indices { tiers[tier].requests.sortByArrival() }
+    }
+    let interval = min(max(.milliseconds(16), cost * 100), .milliseconds(100))
+    turnTaking.nextReading = min(now + interval, turnTaking.deadlineForReading)
   }
 }

@@ -13,8 +13,10 @@ struct TurnTaking {
     var hasBeenPassed: Bool { highest != nil }
 
     /// Returns whether `growth` is too much. Once it has been, that takes a quarter more each time.
-    mutating func raise(to growth: Int, of allowed: Int) -> Bool {
+    /// A mark that `recedes` comes down again with what is given back.
+    mutating func raise(to growth: Int, of allowed: Int, recedes: Bool = false) -> Bool {
       let share = Double(growth) / Double(allowed)
+      if recedes { highest = highest.map { min($0, max(share, 0.75)) } }
       guard share > highest.map({ $0 + 0.25 }) ?? 1 else { return false }
       highest = share
       return true
@@ -24,6 +26,7 @@ struct TurnTaking {
   /// What the process held when the queues began to compete.
   private var base = Resources()
   private var lastReading: Nanoseconds?
+  private var competitionBegan: Nanoseconds = 0
   var nextReading = Nanoseconds.min
   private var memory = HighWaterMark()
   private var descriptors = HighWaterMark()
@@ -31,9 +34,18 @@ struct TurnTaking {
   private var pause = Nanoseconds.milliseconds(60)
   private var suspendedUntil = Nanoseconds.min
 
-  init(base: Resources = Resources()) { self.base = base }
+  init(base: Resources = Resources(), since time: Nanoseconds = 0) {
+    (self.base, competitionBegan) = (base, time)
+  }
 
   func isSuspended(at now: Nanoseconds) -> Bool { now < suspendedUntil }
+
+  /// A producer can open all the files that it may within milliseconds. So when turns begin or resume,
+  /// readings come after 1, 2, 4 ms and so on.
+  var deadlineForReading: Nanoseconds {
+    let began = max(competitionBegan, suspendedUntil)
+    return lastReading.map { began + max(.milliseconds(1), 2 * ($0 - began)) } ?? .max
+  }
 
   /// Takes in what the process holds while queues compete.
   mutating func record(_ usage: Resources, limits: Resources, at now: Nanoseconds) {
@@ -41,13 +53,18 @@ struct TurnTaking {
     // Memory that has been given back was no pile. Descriptors can run out before the next reading,
     // so they get no second chance.
     let isGivenBack = usage.less(base).memory < Self.allowedMemory / 4 && !descriptors.hasBeenPassed
-    if haveJustBegun || isGivenBack { self = TurnTaking(base: haveJustBegun ? usage : base) }
+    if haveJustBegun {
+      self = TurnTaking(base: usage, since: now)
+    } else if isGivenBack {
+      self = TurnTaking(base: base, since: isSuspended(at: now) ? now : competitionBegan)
+    }
     lastReading = now
 
     let (growth, spare) = (usage.less(base), limits.less(base))
     let hasMoreMemory = memory.raise(to: growth.memory, of: Self.allowedMemory)
+    // Otherwise each pile of open files could be higher than the last.
     let hasMoreDescriptors = descriptors.raise(
-      to: growth.descriptors, of: max(1, spare.descriptors / 4))
+      to: growth.descriptors, of: max(1, spare.descriptors / 4), recedes: true)
     guard hasMoreMemory || hasMoreDescriptors else { return }
     if !isSuspended(at: now) { pause *= 8 }
     suspendedUntil = now + pause
