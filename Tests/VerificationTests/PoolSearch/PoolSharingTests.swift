@@ -57,6 +57,28 @@ struct PoolSharingTests {
         inQueues: later.queues, on: cores, watchingLater: false, within: 5_200_000 + firstBodies))
   }
 
+  /// Alone, it would need 100 ms.
+  @Test(arguments: [2, 4, 8]) func oneLaterQueueOfLongBodiesDoesNotTakeEveryCore(cores: Int) {
+    #expect(
+      finishes(
+        Work(computing: 5_000).batch(to: 0, lasting: 100_000, on: cores),
+        Work(computing: 2_000_000).batch(to: 1, lasting: 2_000_000, on: cores), inQueues: 1,
+        on: cores, watchingLater: false, within: 300_000))
+  }
+
+  @Test(arguments: [2, 8]) func aLaterQueuesLongBodiesDoNotHoldUpItsShortOnes(cores: Int) {
+    let program = BlockingProgram(
+      machine: .init(cores: cores), groups: [.init(), .init()],
+      main: [
+        .add(Batch(1_000 * cores, to: 0, body: [.compute(5_000)])),
+        .add(Batch(cores / 2, to: 1, body: [.compute(60_000_000)])),
+        .add(Batch(20, to: 1, body: [.compute(100)])),
+      ])
+    var pool = MiniOpsPool(CompiledProgram(program))
+    while pool.now < .second && pool.step() {}
+    #expect(pool.process.tasks.last?.phase == .finished)
+  }
+
   /// Alone, they would need half a second.
   @Test(arguments: [1, 2, 8], [8, 100])
   func laterQueuesKeepTheOtherHalfBesideLongerBodies(cores: Int, queues: Int) {

@@ -50,16 +50,18 @@ extension PoolPolicy {
     clients[thread.client]?.yieldsUntil = now + round
   }
 
-  /// The request for the oldest work, if that is owed time and can use it.
+  /// The request for the oldest work, if that can use a core and is due one: while it is owed time, and
+  /// rather than a new queue that has more cores already.
   @inline(__always)
   mutating func favoredOldest(in context: ChoiceContext) -> (position: Int, client: PoolClient.ID)?
   {
     let (tier, now) = (context.tier, context.now)
-    guard tiers[tier].oldestShare.owed > 0, !turnTaking.isSuspended(at: now) else {
-      return nil
-    }
+    let isOwed = tiers[tier].oldestShare.owed > 0
+    let rivalCores = clients[tiers[tier].requests[0].client]?.coresWhileNew(at: now) ?? 0
+    guard isOwed || rivalCores > 0, !turnTaking.isSuspended(at: now) else { return nil }
     let position = tiers[tier].requests.positionOfOldest()
     let id = tiers[tier].requests[position].client
+    guard isOwed || rivalCores > clients[id]?.threads.computing ?? 0 else { return nil }
     // No core may be kept idle for it.
     let couldUseCore =
       hasFreeCore(in: tier) ? getsExtraThread(id, in: context) : clients[id]?.couldUseThread == true
@@ -73,9 +75,23 @@ extension PoolPolicy {
     guard let oldest = context.favoredOldest?.client, oldest != id, id != .completions,
       let client = clients[id]
     else { return false }
+    if client.coresWhileNew(at: context.now) > clients[oldest]?.threads.computing ?? 0 {
+      return true
+    }
+    guard tiers[context.tier].oldestShare.owed > 0 else { return false }
     if let time = client.yieldsUntil { return context.now < time }
     // Its bodies may be of any length, and a crowd of such queues would take every other turn.
     return tiers[context.tier].requests.isLong && !client.allowance.hasFinishedSinceIdle
       && client.threads.blocked == 0
+  }
+}
+
+extension PoolClient {
+  /// A body's time shows only once it has ended, so a new queue is judged by the cores that it has. That
+  /// is over after a while, or one long body would hold up the rest of its queue.
+  @inline(__always)
+  fileprivate func coresWhileNew(at now: Nanoseconds) -> Int {
+    let isNew = !allowance.hasFinishedSinceIdle && now - allowance.lastFinish < Floor.patience
+    return isNew ? threads.computing : 0
   }
 }
