@@ -79,6 +79,22 @@ struct PoolSharingTests {
     #expect(pool.process.tasks.last?.phase == .finished)
   }
 
+  /// Reviews see little of the older work's computing, so it stays owed time for long.
+  @Test func aCrowdOfNewQueuesYieldsOnlyAsLongAsALaterBodyRan() {
+    let program = BlockingProgram(
+      machine: .init(cores: 2), groups: [.init(), .init(), .init(count: 40)],
+      main: [
+        .add(Batch(30_000, to: 0, body: [.sleep(1_000), .compute(300)])),
+        .addAndWait(Batch(2, to: 1, body: [.compute(1_000_000)])),
+        .add(Batch(40, to: 2, body: [.compute(100)])),
+      ])
+    var pool = MiniOpsPool(CompiledProgram(program))
+    while pool.process.tasks.count <= 30_042 && pool.step() {}
+    let began = pool.now
+    while pool.process.tasks.last?.phase != .finished && pool.step() {}
+    #expect(pool.now - began < 2_500 * .millisecond)
+  }
+
   /// Alone, they would need half a second.
   @Test(arguments: [1, 2, 8], [8, 100])
   func laterQueuesKeepTheOtherHalfBesideLongerBodies(cores: Int, queues: Int) {

@@ -2,7 +2,9 @@
 struct OldestShare {
   /// What the oldest work is owed. Below zero, it has had more than the rest.
   fileprivate var owed: Nanoseconds = 0
-  /// When that work arrived.
+  /// Work that also blocks is paid slowly. So a crowd of new queues yields only for as long as a later turn took.
+  fileprivate var crowdYieldsUntil = Nanoseconds.min
+  /// When the oldest work arrived.
   private var arrival: Arrival = 0
   private var timeOfShortTurns: Nanoseconds = 0
 
@@ -45,9 +47,11 @@ extension PoolPolicy {
     let oldest = tiers[tier].requests[position].arrival
     tiers[tier].oldestShare.count(counted, of: thread.arrival, oldest: oldest, cores: limits.width)
     guard thread.arrival > oldest && time >= PoolLimits.shortestTurn else { return }
-    // Together, all in line then get at most a third of a core, so what is owed is sure to be paid.
+    // Together, all in line then get at most a third of a core, which leaves time to pay what is owed.
     let round = 3 * counted * Nanoseconds(tiers[tier].requests.count + 1)
     clients[thread.client]?.yieldsUntil = now + round
+    let crowdsTime = tiers[tier].oldestShare.crowdYieldsUntil
+    tiers[tier].oldestShare.crowdYieldsUntil = max(crowdsTime, now + counted)
   }
 
   /// The request for the oldest work, if that can use a core and is due one: while it is owed time, and
@@ -83,6 +87,7 @@ extension PoolPolicy {
     // Its bodies may be of any length, and a crowd of such queues would take every other turn.
     return tiers[context.tier].requests.isLong && !client.allowance.hasFinishedSinceIdle
       && client.threads.blocked == 0
+      && context.now < tiers[context.tier].oldestShare.crowdYieldsUntil
   }
 }
 
