@@ -72,9 +72,9 @@
 
     mutating func read() -> Resources {
       if let status = TaskStatus(in: "/proc/thread-self") {
-        last.threads = status.number(at: 20)
-        last.addressSpace = status.number(at: 23)
-        last.memory = status.number(at: 24) * pageSize
+        let numbers = status.numbers(at: [20, 23, 24])
+        (last.threads, last.addressSpace) = (numbers[0], numbers[1])
+        last.memory = numbers[2] * pageSize
       }
       // Counting takes a time that grows with the count, so it is held to a tenth of the time.
       let began = Nanoseconds.now
@@ -98,21 +98,25 @@
 
   /// A thread's `stat` file.
   private struct TaskStatus {
-    /// From the third to the 24th, and then the rest of the line.
-    private let fields: [ArraySlice<UInt8>]
+    /// From the third field on.
+    private let fields: ArraySlice<UInt8>
 
     init?(in folder: String) {
       // The line reads "id (name) state ...", and a name may hold parentheses.
       let line = Array((Platform.contents(ofSystemFile: "\(folder)/stat") ?? "").utf8)
       guard let nameEnd = line.lastIndex(of: UInt8(ascii: ")")) else { return nil }
-      fields = line[nameEnd...].dropFirst(2).split(separator: UInt8(ascii: " "), maxSplits: 22)
+      fields = line[nameEnd...].dropFirst(2)
     }
 
-    var isRunnable: Bool { fields.first?.first == UInt8(ascii: "R") }
+    var isRunnable: Bool { fields.first == UInt8(ascii: "R") }
 
-    /// Fields are numbered as in the manual page proc(5), and only those up to 24 can be read.
-    func number(at position: Int) -> Int {
-      fields.dropFirst(position - 3).first.flatMap { Int(String(decoding: $0, as: UTF8.self)) } ?? 0
+    /// Fields are numbered as in the manual page proc(5).
+    func numbers(at positions: [Int]) -> [Int] {
+      let parts = fields.split(separator: UInt8(ascii: " "), maxSplits: (positions.max() ?? 2) - 2)
+      return positions.map { position in
+        parts.dropFirst(position - 3).first.flatMap { Int(String(decoding: $0, as: UTF8.self)) }
+          ?? 0
+      }
     }
   }
 
