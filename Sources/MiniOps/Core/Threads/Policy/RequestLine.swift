@@ -33,7 +33,7 @@ struct RequestLine<Job> {
   subscript(position: Int) -> Request<Job> { @inline(__always) get { requests[position] } }
 
   mutating func insert(_ request: consuming Request<Job>, at position: Int) {
-    if let oldest = descents == 0 && !isEmpty ? 0 : knownOldest {
+    if !isEmpty, let oldest = oldestWithoutSearch {
       let isOlder = (request.arrival, position) <= (self[oldest].arrival, oldest)
       knownOldest = isOlder ? position : position <= oldest ? oldest + 1 : oldest
     }
@@ -75,11 +75,13 @@ struct RequestLine<Job> {
 
   /// The line must not be empty.
   mutating func positionOfOldest() -> Int {
-    if descents == 0 { return 0 }
-    let oldest = knownOldest ?? (0..<count).min { self[$0].arrival < self[$1].arrival } ?? 0
+    if let oldest = oldestWithoutSearch { return oldest }
+    let oldest = (0..<count).min { self[$0].arrival < self[$1].arrival } ?? 0
     knownOldest = oldest
     return oldest
   }
+
+  private var oldestWithoutSearch: Int? { descents == 0 ? 0 : knownOldest }
 
   @inline(__always)
   private func descent(at position: Int) -> Int {
