@@ -54,7 +54,7 @@ struct PoolSharingTests {
       finishes(
         Work(computing: 10_000).batch(to: 0, lasting: 2_000_000, on: cores),
         later.batch(to: 1, lasting: later.queues > 100 ? 40_000_000 : 10_000_000, on: cores),
-        inQueues: later.queues, on: cores, watchingLater: false, within: 5_200_000 + firstBodies))
+        inQueues: later.queues, on: cores, watchingLater: false, within: 5_000_000 + firstBodies))
   }
 
   /// Alone, it would need 100 ms.
