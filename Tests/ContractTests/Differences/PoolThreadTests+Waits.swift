@@ -55,6 +55,65 @@
       }
     }
 
+    @Test func threadsThatEachWaitForAQueueOfTheirOwnDoNotAllCompute() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (gauge, floor, start, ended) = (Gauge(), Floor(), Gate(), Locked(0))
+          let count = 40 + 8 * ProcessProbe.usableCores
+          for _ in 0..<count {
+            Thread.detachNewThread {
+              start.pass()
+              let work = BlockOperation { gauge.measure { compute(for: .milliseconds(20)) } }
+              OperationQueue().addOperations([work], waitUntilFinished: true)
+              ended.increment()
+            }
+          }
+          start.open()
+          try ended.wait { $0 == count }
+          #expect(gauge.peak <= 2 * floor.threads, "\(gauge.peak) at once")
+        }
+      }
+    }
+
+    @Test func awaitedOperationsBehindABlockedBacklogAllMeet() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (queue, crowd, met, allMet) = (OperationQueue(), BlockedCrowd(), Locked(0), Gate())
+          let count = 100
+          crowd.add(BlockedCrowd.tooMany, to: queue)
+          for _ in 0..<count {
+            Thread.detachNewThread {
+              let meeting = BlockOperation {
+                if met.increment() == count { allMet.open() }
+                allMet.pass()
+              }
+              queue.addOperations([meeting], waitUntilFinished: true)
+            }
+          }
+          try allMet.wait()
+          crowd.release.open()
+          try queue.drain()
+          #expect(met.value == count)
+        }
+      }
+    }
+
+    @Test func aWaitFindsTheFarEndOfAChainBehindABlockedBacklog() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (queue, crowd, ran) = (OperationQueue(), BlockedCrowd(), Locked(0))
+          crowd.add(BlockedCrowd.tooMany, to: queue)
+          let chain = (0..<1_000).map { _ in BlockOperation { ran.increment() } }
+          for (earlier, later) in zip(chain, chain.dropFirst()) { later.addDependency(earlier) }
+          queue.addOperations(chain, waitUntilFinished: false)
+          try withDeadline { chain[999].waitUntilFinished() }
+          #expect(ran.value == 1_000)
+          crowd.release.open()
+          try queue.drain()
+        }
+      }
+    }
+
     @Test func backlogsThatAreWaitedForTakeTurnsWithOtherQueues() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {

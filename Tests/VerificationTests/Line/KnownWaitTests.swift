@@ -18,12 +18,33 @@ import Testing
     other.queue.addOperations(dependencies, waitUntilFinished: false)
 
     var found: [Operation?] = []
-    let isComplete = KnownWait(for: .queue(awaited.queue)).forEachNeed { queue, operation in
+    var left = Int.max
+    let wait = KnownWait(for: .queue(awaited.queue))
+    let isComplete = wait.forEachNeed(examining: &left) { queue, operation in
       if queue === other.queue { found.append(operation) }
       if runsThem && operation != nil { (queue === other.queue ? other : awaited).work(count: 1) }
       return true
     }
     #expect(isComplete && found == dependencies)
+    other.work()
+    awaited.work()
+  }
+
+  @Test(arguments: [false, true]) func aShortSearchExaminesOnlyTheNearestPart(ofQueue: Bool) {
+    let (awaited, other) = (HandDrivenQueue(), HandDrivenQueue())
+    let (dependencies, dependent) = ((0..<1_000).map { _ in Operation() }, Operation())
+    for dependency in dependencies { dependent.addDependency(dependency) }
+    awaited.queue.addOperation(dependent)
+    other.queue.addOperations(dependencies, waitUntilFinished: false)
+
+    var found: [Operation?] = []
+    let wait = KnownWait(for: ofQueue ? .queue(awaited.queue) : .operation(dependent))
+    var left = 20
+    wait.forEachNeed(examining: &left) { queue, operation in
+      if queue === other.queue { found.append(operation) }
+      return true
+    }
+    #expect(found == Array(dependencies.prefix(20)) && left == 0)
     other.work()
     awaited.work()
   }

@@ -202,16 +202,6 @@ struct PoolPolicyTests {
     #expect(model.running == 0 && model.policy.review.due == nil)
   }
 
-  @Test func aWaitGetsAThreadOnlyForWorkThatIsLeftWithoutOne() {
-    var model = PoolModel(cores: 2)
-    model.add(Queue(body: .blockForEver, backlog: 1_000))
-    model.add(Queue(body: .compute(.milliseconds(20)), backlog: .max, qos: .utility))
-    model.run(forMilliseconds: 100)
-    #expect(model.policy.waitGetsThread(for: .init(queue: 1, qos: .default), at: model.now) == true)
-    #expect(
-      model.policy.waitGetsThread(for: .init(queue: 2, qos: .utility), at: model.now) == false)
-  }
-
   @Test func aJobWhoseThreadIsRefusedIsKeptAndTriedAgain() throws {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 2))
     policy.submit("job", for: PoolClient.ID(queue: 1, qos: .default), limit: 0, arrival: 0, at: 0)
@@ -414,7 +404,7 @@ struct PoolPolicyTests {
     policy.submit("spinner", for: .init(queue: 1, qos: .default), limit: 0, arrival: 0, at: 0)
     _ = policy.nextGrant(at: 0)
     policy.submit("setter", for: .init(queue: 2, qos: .default), limit: 0, arrival: 1, at: 0)
-    policy.submitForWait("short", for: waited, at: later)
+    policy.submitForWait("short", for: waited, from: nil, hasWaitersCore: false, at: later)
     _ = policy.nextGrant(at: later)
     _ = policy.review([], usage: Resources(), cost: 0, at: later)
     let next = policy.nextGrant(at: later)

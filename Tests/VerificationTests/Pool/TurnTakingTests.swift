@@ -1,4 +1,3 @@
-import ProgramModel
 import TestSupport
 import Testing
 
@@ -139,30 +138,6 @@ import Testing
       let arrival = pool.policy.nextArrival(at: pool.now)
       guard arrival > before else { return #expect(arrival > before) }
       pool.request(for: queue, arrival: arrival)
-    }
-  }
-
-  @Test(arguments: 0..<20) func aLineAgreesWithAnArrayThroughRandomChanges(seed: Int) {
-    var (line, model, random) = (RequestLine<Int>(), [Request<Int>](), SeededRandom(seed: seed))
-    for number in 0..<300 {
-      let request = Request(
-        client: .init(queue: UInt64(number), qos: .default), job: number,
-        arrival: random.below(10), time: 0, home: QoS.default.home)
-      let position = random.below(model.count + 1)
-      if random.oneIn(20) {
-        line.sortByArrival()
-        model.sort { $0.precedes($1) }
-        #expect(line.positionByArrival(of: request) == model.count { $0.precedes(request) })
-      } else if position < model.count && random.below(5) < 2 {
-        #expect(line.remove(at: position).job == model.remove(at: position).job)
-      } else {
-        line.insert(request, at: position)
-        model.insert(request, at: position)
-      }
-      #expect((0..<line.count).map { line[$0].job } == model.map(\.job))
-      guard !model.isEmpty else { continue }
-      let oldest = line.positionOfOldest()
-      #expect(line[oldest].arrival == model.map(\.arrival).min())
     }
   }
 }

@@ -25,7 +25,10 @@ extension MiniOpsPool {
   }
 
   mutating func endWait(of task: TaskID) {
-    waits.remove(at: waits.firstIndex { $0.waiter == task }!)
+    let ended = waits.remove(at: waits.firstIndex { $0.waiter == task }!)
+    _ = policy.withdrawJobOfWait {
+      if case .neededWork(ended.id, _) = $0 { true } else { false }
+    }
     if let turn = turns[task] { policy.setActivity(of: turn.thread, to: .computing, at: now) }
   }
 
@@ -75,7 +78,8 @@ extension MiniOpsPool {
     waits[index].hasThread = true
     waits[index].hasLentCore = policy.lendsCore(waiter, to: queues[queue].client)
     policy.submitForWait(
-      .neededWork(wait: waits[index].id, queue: queue), for: queues[queue].client, at: now)
+      .neededWork(wait: waits[index].id, queue: queue), for: queues[queue].client, from: waiter,
+      hasWaitersCore: waits[index].hasLentCore, at: now)
   }
 
   /// An awaited operation that can start, or one that stands between such an operation and a slot.

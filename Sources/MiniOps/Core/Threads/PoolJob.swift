@@ -19,7 +19,7 @@ protocol PoolJob: Sendable {
 class PoolWait: @unchecked Sendable {
   enum Service {
     case none
-    /// A thread is running what it needs.
+    /// A thread is running what it needs, or it is in line for one.
     case underWay
     /// The system has refused it a thread.
     case refused

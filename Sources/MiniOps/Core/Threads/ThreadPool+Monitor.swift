@@ -9,14 +9,19 @@
     fileprivate var isRunning = false
     /// The threads that are waiting to take the monitor's place, each for its signal.
     fileprivate var successors: [MonotonicSemaphore] = []
-    /// Events to report later, under the lock. The soonest is last.
-    fileprivate var delayed: [(due: Nanoseconds, event: (Nanoseconds) -> Void)] = []
+    /// Events to report later, under the lock, by the time that they are due.
+    private var delayed = IndexedHeap<Nanoseconds, (Nanoseconds) -> Void>()
     /// When the monitor will wake by itself. It is 0 while it is awake.
     fileprivate var alarm: Nanoseconds = 0
 
     mutating func schedule(at due: Nanoseconds, _ event: @escaping (_ now: Nanoseconds) -> Void) {
-      let position = delayed.lastIndex { $0.due >= due }.map { $0 + 1 } ?? 0
-      delayed.insert((due, event), at: position)
+      delayed.insert(event, at: due) { _, _ in }
+    }
+
+    fileprivate mutating func takeEvent(dueBy now: Nanoseconds) -> ((Nanoseconds) -> Void)? {
+      guard delayed.lowestKey ?? .max <= now else { return nil }
+      defer { delayed.remove(at: 0) { _, _ in } }
+      return delayed[0]
     }
 
     /// What the caller must do after unlocking, so that the monitor is in time for its tasks.
@@ -29,7 +34,7 @@
 
     fileprivate func nextDue(reviewDue: Nanoseconds?) -> Nanoseconds {
       guard threadsToStart.isEmpty && successors.isEmpty else { return 0 }
-      return min(reviewDue ?? .max, delayed.last?.due ?? .max)
+      return min(reviewDue ?? .max, delayed.lowestKey ?? .max)
     }
   }
 
@@ -84,9 +89,7 @@
             successor = monitor.successors.removeFirst()
             return ([], false)
           }
-          while monitor.delayed.last?.due ?? .max <= now {
-            monitor.delayed.removeLast().event(now)
-          }
+          while let event = monitor.takeEvent(dueBy: now) { event(now) }
           defer { monitor.threadsToStart = [] }
           return (monitor.threadsToStart, policy.review.due ?? .max <= now)
         }

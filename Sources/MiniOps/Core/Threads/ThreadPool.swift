@@ -15,6 +15,7 @@
     @exclusivity(unchecked) var borrowing = Borrowing<Job.RawRequest>()
     /// The known waits whose threads are asleep.
     @exclusivity(unchecked) var waits: [ObjectIdentifier: PoolWait] = [:]
+    @exclusivity(unchecked) var searchAllowance = SearchAllowance()
     let monitorWakeUp = MonotonicSemaphore()
 
     private let gap = CacheLineGap()

@@ -10,8 +10,10 @@ extension Operation {
     dependencyStorage.load(ordering: .sequentiallyConsistent).map(DependencyList.init)
   }
 
-  final var linkedDependencies: [Operation] {
-    operationLock.withLock { dependencyList?.edges.map(\.dependency.strong) ?? [] }
+  final var linkedDependencies: [Operation] { linkedDependencies(atMost: .max) }
+
+  final func linkedDependencies(atMost count: Int) -> [Operation] {
+    operationLock.withLock { dependencyList?.edges.prefix(count).map(\.dependency.strong) ?? [] }
   }
 
   /// Whether some dependent has yet to count this operation as finished.

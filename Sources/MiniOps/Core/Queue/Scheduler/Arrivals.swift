@@ -55,7 +55,7 @@ struct Arrivals {
 
   @inline(never)
   private mutating func dropRuns(upTo taken: Int) {
-    while !earlier.isEmpty && earlier[0].end <= taken { _ = earlier.remove(at: 0) }
+    while !earlier.isEmpty && earlier[0].end <= taken { _ = earlier.removeFirst() }
     nextChange = earlier.isEmpty ? .max : earlier[0].end
   }
 }

@@ -1,10 +1,12 @@
 /// One call of a blocking wait of MiniOps' own, and how to find the work that it needs.
 ///
-/// Sendable because `lock` guards `awaited`.
+/// Sendable because `lock` guards `awaited`, and only the waiter uses `searchLength`.
 final class KnownWait: PoolWait, @unchecked Sendable {
   private let lock = Lock()
   /// Nil once the wait is over, so that the pool's own references keep none of it alive.
   private var awaited: (queue: OperationQueue?, operations: [Operation])?
+  /// How much the waiter's next search may examine.
+  var searchLength: Int = SearchAllowance.firstLength
 
   convenience init(for awaited: Awaited) {
     switch awaited {
@@ -27,7 +29,8 @@ final class KnownWait: PoolWait, @unchecked Sendable {
   @discardableResult
   func runNeeds(at qos: QoS, while mayGoOn: (OperationQueue) -> Bool) -> Bool {
     let thread = ThreadState.current
-    return forEachNeed { queue, needed in
+    var left = Int.max
+    return forEachNeed(examining: &left) { queue, needed in
       while lock.withLock({ awaited != nil }) {
         guard let operation = queue.startWork(neededBy: needed, at: qos) else { return true }
         let outer = thread.notes.serve(queue)
@@ -42,11 +45,14 @@ final class KnownWait: PoolWait, @unchecked Sendable {
 
   /// Visits each queued operation that must finish first, after those that it depends on, until
   /// `visit` returns false or `latch` opens. A nil operation stands for all of the queue's.
+  /// Each dependency and blocked operation counts against `left`, and it passes over those beyond.
   ///
   /// - Returns: Whether it got to the end.
   @discardableResult
-  func forEachNeed(until latch: Latch? = nil, _ visit: (OperationQueue, Operation?) -> Bool) -> Bool
-  {
+  func forEachNeed(
+    examining left: inout Int, until latch: Latch? = nil,
+    _ visit: (OperationQueue, Operation?) -> Bool
+  ) -> Bool {
     guard let (queue, operations) = lock.withLock({ awaited }) else { return true }
     // An address that is used again hides an operation only until the next search.
     var seen: Set<ObjectIdentifier> = []
@@ -59,7 +65,9 @@ final class KnownWait: PoolWait, @unchecked Sendable {
           if let queue = operation.currentQueue, !visit(queue, operation) { return false }
         } else if seen.insert(ObjectIdentifier(operation)).inserted {
           stack.append((operation, true))
-          stack += operation.linkedDependencies.reversed().map { ($0, false) }
+          let dependencies = operation.linkedDependencies(atMost: left)
+          left -= dependencies.count
+          stack += dependencies.reversed().map { ($0, false) }
         }
       }
       return true
@@ -70,12 +78,17 @@ final class KnownWait: PoolWait, @unchecked Sendable {
       return queue.inOrderOfRank(operations.filter { !$0.hasFinishedForGood }).allSatisfy(search)
     }
     guard visit(queue, nil) else { return false }
-    var run = queue.blockedOperations(after: nil)
-    while run.blocked.allSatisfy({ search(from: $0.operation) }) {
-      guard let last = run.last else { return true }
-      run = queue.blockedOperations(after: last.operation)
+    var previous: WeakOperation?
+    while left > 0 {
+      // A run is short, since it is one event.
+      let length = min(2_000, left)
+      let run = queue.blockedOperations(amongNext: length, after: previous?.operation)
+      guard run.blocked.allSatisfy({ search(from: $0.operation) }) else { return false }
+      left -= min(left, run.last == nil ? run.blocked.count : length)
+      guard let last = run.last else { break }
+      previous = last
     }
-    return false
+    return true
   }
 }
 
@@ -104,15 +117,15 @@ extension OperationQueue {
     update { $0.takeCompletion(listedAt: qos) }
   }
 
-  /// The blocked among the next operations in the line, which are few enough to keep the event short.
+  /// The blocked among the next operations in the line.
   ///
   /// It begins at the front if `previous` has left. `last` is nil at the end of the line.
   @inline(never)
-  fileprivate final func blockedOperations(after previous: Operation?)
+  fileprivate final func blockedOperations(amongNext count: Int, after previous: Operation?)
     -> (blocked: [WeakOperation], last: WeakOperation?)
   {
     let (blocked, last) = update {
-      $0.blockedOperations(after: previous.map { UnownedOperation($0) })
+      $0.blockedOperations(amongNext: count, after: previous.map { UnownedOperation($0) })
     }
     return (blocked.map(WeakOperation.init), last.map(WeakOperation.init))
   }
@@ -125,12 +138,12 @@ extension OperationQueue {
 }
 
 extension Scheduler {
-  fileprivate func blockedOperations(after previous: UnownedOperation?)
+  fileprivate func blockedOperations(amongNext count: Int, after previous: UnownedOperation?)
     -> ([Operation], last: Operation?)
   {
     if line.count == lists.readyCount + slotsInUse + line.waitingClosureCount { return ([], nil) }
     let start = previous.flatMap { $0.record.phase <= .running ? line.place(of: $0) : nil }
-    var left = 2_000
+    var left = count
     let run = line.operations(after: start) { _ in
       left -= 1
       return left == 0

@@ -11,6 +11,7 @@
       let began = Nanoseconds.now
       // The later operations of a batch come here one by one, and keep the first one's pace.
       var mayLook = lock.withLock { wait.nextLook <= began }
+      var hasAsked = false
       while !latch.isOpen {
         let service = lock.withLock { wait.service }
         if service == .refused {
@@ -19,8 +20,7 @@
           continue
         }
         let lookBegan = Nanoseconds.now
-        let client =
-          service == .none && mayLook ? client(neededBy: wait, on: thread, until: latch) : nil
+        let client = service == .none && mayLook ? look(for: wait, on: thread, until: latch) : nil
         let maySleep = update { now in
           guard wait.service == service else { return false }
           if let client {
@@ -34,11 +34,17 @@
               on: thread, arrival: state.status.arrival,
               isInCompletionBlock: state.status.claimIfInCompletion(), at: now)
           }
-          if let client { policy.submitForWait(.serve(wait, client.qos), for: client, at: now) }
+          if let client {
+            policy.submitForWait(
+              .serve(wait, client.qos), for: client, from: thread,
+              hasWaitersCore: wait.lender != nil, at: now)
+            (hasAsked, wait.isDearToSearch) = (true, now - lookBegan > .milliseconds(1))
+          }
           // Looking takes a small part of a waiter's time, however much it waits for.
           let pause = min(max(.milliseconds(1), (now - began) / 4), .milliseconds(1_000))
-          if client != nil { wait.isDearToSearch = now - lookBegan > .milliseconds(1) }
-          if mayLook { wait.nextLook = now + max(pause, (now - lookBegan) * 100) }
+          if mayLook {
+            wait.nextLook = max(wait.nextLook, now + max(pause, (now - lookBegan) * 100))
+          }
           (waits[ObjectIdentifier(wait)], wait.latch) = (wait, latch)
           return true
         }
@@ -47,6 +53,7 @@
         latch.sleep()
         lock.withLock { (waits[ObjectIdentifier(wait)], wait.latch) = (nil, nil) }
       }
+      if hasAsked { leaveLine(wait) }
       if state.batch?.wait !== wait { wait.end() }
       if let thread { update { now in policy.setActivity(of: thread, to: .computing, at: now) } }
     }
@@ -55,19 +62,50 @@
     var isAnyWaitAboutToBeServed: Bool {
       lock.withLock { waits.values.map { ($0, $0.service) } }.contains { wait, service in
         guard service == .none, let wait = wait as? KnownWait else { return service == .refused }
-        return client(neededBy: wait, on: nil) != nil
+        var left = Int.max
+        return mayServeWait(on: nil) && client(neededBy: wait, on: nil, examining: &left) != nil
       }
+    }
+
+    private func leaveLine(_ wait: KnownWait) {
+      lock.withLock {
+        if policy.withdrawJobOfWait(where: { $0.wait === wait }) { wait.service = .none }
+      }
+    }
+
+    /// If not, a search would be in vain.
+    private func mayServeWait(on thread: PoolThreadID?) -> Bool {
+      currentSignals.isAnyContended
+        && (thread != nil || lock.withLock { policy.mayServeWaits(at: .now) })
+    }
+
+    /// Searches ever further for a client to serve, for as long as the ``SearchAllowance`` lasts.
+    private func look(for wait: KnownWait, on thread: PoolThreadID?, until latch: Latch)
+      -> PoolClient.ID?
+    {
+      while mayServeWait(on: thread) {
+        let length = wait.searchLength
+        var left = length
+        let client = client(neededBy: wait, on: thread, examining: &left, until: latch)
+        if client != nil || length - left < SearchAllowance.firstLength { return client }
+        if left == 0 { wait.searchLength *= 4 }
+        let mustPause = lock.withLock {
+          let now = Nanoseconds.now
+          wait.nextLook = searchAllowance.pay(for: length - left, at: now)
+          return wait.nextLook > now
+        }
+        if mustPause || left > 0 { break }
+      }
+      return nil
     }
 
     /// The first client that has work which the wait needs, and would be given a thread for it.
     private func client(
-      neededBy wait: KnownWait, on thread: PoolThreadID?, until latch: Latch? = nil
+      neededBy wait: KnownWait, on thread: PoolThreadID?, examining left: inout Int,
+      until latch: Latch? = nil
     ) -> PoolClient.ID? {
-      guard currentSignals.isAnyContended,
-        thread != nil || lock.withLock({ policy.mayServeWaits(at: .now) })
-      else { return nil }
       var found: PoolClient.ID?
-      wait.forEachNeed(until: latch) { queue, operation in
+      wait.forEachNeed(examining: &left, until: latch) { queue, operation in
         guard let qos = queue.qosOfWork(neededBy: operation) else { return true }
         let client = queue.poolClient(at: qos)
         if lock.withLock({ policy.waitGetsThread(for: client, from: thread, at: .now) }) {

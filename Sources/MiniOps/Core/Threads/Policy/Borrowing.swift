@@ -49,7 +49,7 @@ struct Borrowing<RawRequest> {
     if let began = delayBegan.take() { makeUp(forDelay: now - began, at: now) }
     guard !waiting.isEmpty, !isLate(at: now) else { return nil }
     if waiting.count > 1 { delayBegan = now }
-    return waiting.remove(at: 0)
+    return waiting.removeFirst()
   }
 
   /// The item is about to sleep. Returns the requests that the pool must serve.
@@ -82,7 +82,7 @@ struct Borrowing<RawRequest> {
   private func isLate(at now: Nanoseconds) -> Bool { now >= item?.deadline ?? .max }
 
   private mutating func takeAll() -> [RawRequest] {
-    (0..<waiting.count).map { _ in waiting.remove(at: 0) }
+    (0..<waiting.count).map { _ in waiting.removeFirst() }
   }
 }
 
@@ -93,7 +93,7 @@ extension PoolPolicy {
   func mayBePassed(at now: Nanoseconds) -> Bool {
     !turnTaking.isSuspended(at: now) && completionsBeforeAsking(at: now) > 0
       && tiers.allSatisfy {
-        $0.requests.isEmpty || now - $0.requests[0].time < Borrowing<Job>.patience
+        $0.requests.isEmpty || now - $0.requests.first.time < Borrowing<Job>.patience
       }
   }
 }

@@ -128,7 +128,7 @@ extension PoolPolicy {
   }
 
   private mutating func removeFirstCompletion(at now: Nanoseconds) -> Job {
-    let (job, _, source) = completions.blocks.remove(at: 0)
+    let (job, _, source) = completions.blocks.removeFirst()
     if completions.blocks.count == CompletionBacklog<Job>.longBacklog - 1 {
       for id in completions.heldSources { releaseIfCaughtUp(id, at: now) }
     }
@@ -147,15 +147,19 @@ extension PoolPolicy {
       blocks == 0 ? completions.isHoldingBack : blocks == tiers[tier].threads.computing
     else { return nil }
     let requests = tiers[tier].requests
-    // The blocks have one request, which is most often near the back.
     let position =
-      blocks == 0
-      ? (0..<requests.count).last { requests[$0].client == .completions }
-      : positionsWorthTrying(in: tier).first { mayGainFromOverlap(requests[$0].client) }
+      blocks == 0 ? requests.positionOfCompletions : positionToOverlapBlocks(in: context)
     guard let position, getsExtraThread(requests[position].client, in: context) else {
       return nil
     }
     return (position, .extra)
+  }
+
+  private func positionToOverlapBlocks(in context: ChoiceContext) -> Int? {
+    let requests = tiers[context.tier].requests
+    let oldest = turnTaking.isSuspended(at: context.now) ? requests.positionOfOldest : nil
+    if let oldest, mayGainFromOverlap(requests[oldest].client) { return oldest }
+    return positionsWorthTrying(in: context.tier).first { mayGainFromOverlap(requests[$0].client) }
   }
 
   /// Operations that have been seen only to compute would just make results sooner.

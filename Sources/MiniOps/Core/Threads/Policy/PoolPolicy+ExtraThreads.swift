@@ -42,13 +42,14 @@ extension PoolPolicy {
     guard tiers[tier].floor.hasNewThread, hasFreeCore(in: tier), limits.mostExtras > 0 else {
       return nil
     }
-    let running = positionsWorthTrying(in: tier).map {
-      clients[tiers[tier].requests[$0].client]?.threads.all ?? 0
+    let candidates = positionsWorthTrying(in: tier).map {
+      (position: $0, running: clients[tiers[tier].requests[$0].client]?.threads.all ?? 0)
     }
+    let fewest = candidates.min { $0.running < $1.running }
     // A budget that is spent still has one thread for a queue that has none.
-    let isSpared = running.contains(0) && tiers[tier].threads.busy <= floorSize(in: tier)
+    let isSpared = fewest?.running == 0 && tiers[tier].threads.busy <= floorSize(in: tier)
     guard isSpared || canAffordThread(in: tier, within: 1, at: now) else { return nil }
-    return running.indices.min { running[$0] < running[$1] }
+    return fewest?.position
   }
 
   /// A limit above the cores says that the program wants that many operations at once.

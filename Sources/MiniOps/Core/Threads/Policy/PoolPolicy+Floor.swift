@@ -49,8 +49,8 @@ extension PoolPolicy {
 
   /// The request for the oldest work, if Dispatch would be running that work. Threads that have
   /// gone to later work, for whatever reason, take nothing from it.
-  mutating func positionOwedByFloor(in tier: Int) -> Int? {
-    let position = tiers[tier].requests.positionOfOldest()
+  func positionOwedByFloor(in tier: Int) -> Int? {
+    let position = tiers[tier].requests.positionOfOldest
     // Work that blocked for seconds on Dispatch, and grew its pool, may have taken no time here.
     // If every body then spins, the floor cannot catch up by growing, so it gets one more.
     let size = min(

@@ -11,7 +11,7 @@ struct ChoiceContext {
 // Which request gets a thread next, for which of the three reasons, and which thread that is.
 extension PoolPolicy {
   enum Reason {
-    case floor, extra, knownWait
+    case floor, extra, knownWait, outsidersWait
     /// Extra threads, out of turn.
     case oldest, newcomer, guess
   }
@@ -21,7 +21,9 @@ extension PoolPolicy {
   /// The next job that may have a thread, highest quality of service first.
   mutating func nextGrant(at now: Nanoseconds) -> Grant? {
     if let time = retryTime, time <= now { retryTime = nil }
-    if !jobsOfWaits.isEmpty { return grant(jobsOfWaits.removeLast(), for: .knownWait, at: now) }
+    if !jobsOfWaits.isEmpty, let job = takeJobOfWait(at: now) {
+      return grant(job.request, for: job.isForOutsider ? .outsidersWait : .knownWait, at: now)
+    }
     for qos in QoS.allCases.reversed() {
       let (tier, hasJustBlocked) = (qos.index, justBlocked.contains(qos))
       justBlocked.remove(qos)
@@ -31,7 +33,8 @@ extension PoolPolicy {
       let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now)
       if choice == nil || choice?.reason == .guess { tiers[tier].mayGuess = false }
       if let choice {
-        let request = tiers[tier].requests.remove(at: choice.position)
+        let request = tiers[tier].requests.remove(
+          at: choice.position, breakingTiesByQueue: turnTaking.isSuspended(at: now))
         if choice.reason != .guess { tiers[tier].lastReason = choice.reason }
         return grant(request, for: choice.reason, hasJustBlocked: hasJustBlocked, at: now)
       }
@@ -42,7 +45,7 @@ extension PoolPolicy {
   }
 
   /// The request to serve, if any.
-  mutating func choose(in tier: Int, hasJustBlocked: Bool = false, at now: Nanoseconds) -> Choice? {
+  func choose(in tier: Int, hasJustBlocked: Bool = false, at now: Nanoseconds) -> Choice? {
     guard canSupplyThread else { return nil }
     var context = ChoiceContext(tier: tier, now: now)
     context.mayBlockAgain =
@@ -55,7 +58,7 @@ extension PoolPolicy {
   }
 
   /// The next in turn, unless the oldest work goes first. Then one that may pass it comes every other time.
-  private mutating func chooseForCore(in context: ChoiceContext) -> Choice? {
+  private func chooseForCore(in context: ChoiceContext) -> Choice? {
     let tier = context.tier
     if let oldest = context.favoredOldest, hasFreeCore(in: tier) {
       guard tiers[tier].lastReason == .oldest else { return (oldest.position, .oldest) }
@@ -73,15 +76,22 @@ extension PoolPolicy {
   }
 
   /// The first request that the rule for extra threads or the floor gives a thread.
-  private mutating func nextInTurn(in context: ChoiceContext) -> Choice? {
+  private func nextInTurn(in context: ChoiceContext) -> Choice? {
     let (tier, now) = (context.tier, context.now)
-    let candidates = turnTaking.isSuspended(at: now) ? 0..<1 : positionsWorthTrying(in: tier)
-    let extra = candidates.first {
-      mayHaveExtraThread(tiers[tier].requests[$0].client, in: context)
+    func mayBeExtra(_ position: Int) -> Bool {
+      mayHaveExtraThread(tiers[tier].requests[position].client, in: context)
     }
-    if extra == 0 { return (0, .extra) }
+    let takesTurns = !turnTaking.isSuspended(at: now)
+    let first =
+      takesTurns ? tiers[tier].requests.positionOfFirst : tiers[tier].requests.positionOfOldest
+    if mayBeExtra(first) { return (first, .extra) }
     let (owed, floorHasCore) = (positionOwedByFloor(in: tier), floorHasCore(in: tier, at: now))
-    if let extra, !floorHasCore || extra <= owed ?? extra { return (extra, .extra) }
+    if takesTurns {
+      let next = positionsWorthTrying(in: tier).first {
+        floorHasCore && $0 == owed || $0 != first && mayBeExtra($0)
+      }
+      if let next, next != owed { return (next, .extra) }
+    }
     guard let position = owed ?? positionOfNewThread(in: tier, at: now) else { return nil }
     let id = tiers[tier].requests[position].client
     guard floorHasCore || fitsCores(id, in: context) else { return nil }
@@ -99,15 +109,16 @@ extension PoolPolicy {
 
   /// Only a queue that has threads is passed over for a reason of its own, so a search of requests
   /// need go no further.
-  func positionsWorthTrying(in tier: Int) -> Range<Int> {
-    0..<min(tiers[tier].requests.count, tiers[tier].threads.all + 1)
+  func positionsWorthTrying(in tier: Int) -> some Sequence<Int> {
+    tiers[tier].requests.positions.prefix(tiers[tier].threads.all + 1)
   }
 
   private mutating func grant(
     _ request: consuming Request<Job>, for reason: Reason, hasJustBlocked: Bool = false,
     at now: Nanoseconds
   ) -> Grant {
-    let (tier, servesWait) = (request.client.qos.index, reason == .knownWait)
+    let tier = request.client.qos.index
+    let servesWait = reason == .knownWait || reason == .outsidersWait
     let isBeyondFloor = !servesWait && !floorHasRoom(in: tier)
     // A thread that is owed only to old work must not go on to later work, which no budget has seen.
     let isOnlyOwed = isBeyondFloor && reason == .floor
@@ -118,6 +129,7 @@ extension PoolPolicy {
       began: now,
       timeSlice: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
       turnCount: tiers[home.index].resting.turnCount, activity: .computing)
+    thread.servesOutsider = reason == .outsidersWait
     thread.isGuess =
       reason == .guess
       || hasJustBlocked && !hasFreeCore(in: tier)

@@ -48,12 +48,6 @@ extension PoolPolicy {
     }
   }
 
-  /// The job is granted at once.
-  mutating func submitForWait(_ job: Job, for id: PoolClient.ID, at now: Nanoseconds) {
-    jobsOfWaits.append(
-      Request(client: id, job: job, arrival: latestArrival, time: now, home: id.qos.home))
-  }
-
   /// A wait's thread has run its `count`th operation. Returns whether it may go on to the next.
   mutating func continueWait(
     on id: PoolThreadID, after count: Int, hasWaitersCore: Bool, at now: Nanoseconds

@@ -8,8 +8,8 @@ struct OldestShare {
   private var arrival: Arrival = 0
   private var timeOfShortTurns: Nanoseconds = 0
 
-  /// Finding the oldest may take a search, so short turns are sampled. One in each millisecond of them
-  /// stands for all of it, and for the others this is nil.
+  /// Short turns are sampled, or they would tip the balance at every turn. One in each millisecond of
+  /// them stands for all of it, and for the others this is nil.
   @inline(__always)
   fileprivate mutating func sample(_ time: Nanoseconds) -> Nanoseconds? {
     guard time < PoolLimits.shortestTurn else { return time }
@@ -43,8 +43,7 @@ extension PoolPolicy {
       // A body that ran for hours must not hold others back for as long.
       let counted = tiers[tier].oldestShare.sample(min(time, .milliseconds(60_000)))
     else { return }
-    let position = tiers[tier].requests.positionOfOldest()
-    let oldest = tiers[tier].requests[position].arrival
+    let oldest = tiers[tier].requests[tiers[tier].requests.positionOfOldest].arrival
     tiers[tier].oldestShare.count(counted, of: thread.arrival, oldest: oldest, cores: limits.width)
     guard thread.arrival > oldest && time >= PoolLimits.shortestTurn else { return }
     // Together, all in line then get at most a third of a core, which leaves time to pay what is owed.
@@ -57,13 +56,12 @@ extension PoolPolicy {
   /// The request for the oldest work, if that can use a core and is due one: while it is owed time, and
   /// rather than a new queue that has more cores already.
   @inline(__always)
-  mutating func favoredOldest(in context: ChoiceContext) -> (position: Int, client: PoolClient.ID)?
-  {
+  func favoredOldest(in context: ChoiceContext) -> (position: Int, client: PoolClient.ID)? {
     let (tier, now) = (context.tier, context.now)
     let isOwed = tiers[tier].oldestShare.owed > 0
-    let rivalCores = clients[tiers[tier].requests[0].client]?.coresWhileNew(at: now) ?? 0
+    let rivalCores = clients[tiers[tier].requests.first.client]?.coresWhileNew(at: now) ?? 0
     guard isOwed || rivalCores > 0, !turnTaking.isSuspended(at: now) else { return nil }
-    let position = tiers[tier].requests.positionOfOldest()
+    let position = tiers[tier].requests.positionOfOldest
     let id = tiers[tier].requests[position].client
     guard isOwed || rivalCores > clients[id]?.threads.computing ?? 0 else { return nil }
     // No core may be kept idle for it.

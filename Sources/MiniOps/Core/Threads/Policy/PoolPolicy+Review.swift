@@ -31,7 +31,7 @@ extension PoolPolicy {
 
   /// Whether a review must be told what the process holds.
   func needsUsage(at now: Nanoseconds) -> Bool {
-    extraCount > 0 || turnTakingNeedsUsage(at: now)
+    extraCount > 0 || turnTakingNeedsUsage(at: now) || outsidersNeedUsage(at: now)
       // Waiting work may get a thread beyond the floor, whose cost shows only against an earlier reading.
       || tiers.contains { !$0.requests.isEmpty } && !budget.isFresh(at: now)
       || tiers.indices.contains { exceedsFloor(in: $0) && hasFreeCore(in: $0) }
@@ -52,6 +52,7 @@ extension PoolPolicy {
     noteConvoys(among: observations, at: now)
     if let usage {
       recordUsage(usage, at: now)
+      chargeOutsiders(for: usage, at: now)
       reviewTurnTaking(usage, cost: cost, at: now)
     }
 

@@ -1,15 +1,10 @@
-// The order of requests: in turn, or oldest first.
+// The order in which requests are served: in turn, or oldest first.
 extension PoolPolicy {
-  /// Puts a request at the back of its line, or else by the age of its work.
   @inline(__always)
   mutating func enqueue(_ request: consuming Request<Job>, at now: Nanoseconds) {
-    let tier = request.client.qos.index
-    var position = tiers[tier].requests.count
-    if turnTaking.isSuspended(at: now) {
-      arrivalSupply.refill(after: latestArrival, at: now)
-      position = tiers[tier].requests.positionByArrival(of: request)
-    }
-    tiers[tier].requests.insert(request, at: position)
+    let (tier, isOldestFirst) = (request.client.qos.index, turnTaking.isSuspended(at: now))
+    if isOldestFirst { arrivalSupply.refill(after: latestArrival, at: now) }
+    tiers[tier].requests.append(request, breakingTiesByQueue: isOldestFirst)
   }
 
   /// While the oldest work goes first, a queue that was idle may pass it, having piled nothing up. But
@@ -33,7 +28,7 @@ extension PoolPolicy {
   mutating func noteBodyThatBlocked(of thread: BusyThread, at now: Nanoseconds) {
     let tier = thread.client.qos.index
     guard !tiers[tier].requests.isEmpty else { return }
-    let waited = now - tiers[tier].requests[0].time
+    let waited = now - tiers[tier].requests.first.time
     tiers[tier].noteBody(of: min(thread.timeOnCore(at: now), waited))
     countTimeOnCore(min(thread.timeSeenOnCore, waited), of: thread, at: now)
   }
@@ -43,7 +38,7 @@ extension PoolPolicy {
     tiers.contains { tier in
       tier.requests.count > 1
         || !tier.requests.isEmpty
-          && clients[tier.requests[0].client]?.threads.busy != tier.threads.busy
+          && clients[tier.requests.first.client]?.threads.busy != tier.threads.busy
     }
   }
 
@@ -56,7 +51,7 @@ extension PoolPolicy {
     let wasSuspended = turnTaking.isSuspended(at: now)
     turnTaking.record(usage, limits: limits.resources, at: now)
     if !wasSuspended && turnTaking.isSuspended(at: now) {
-      for tier in tiers.indices { tiers[tier].requests.sortByArrival() }
+      for tier in tiers.indices { tiers[tier].requests.rebuild(breakingTiesByQueue: true) }
     }
     let interval = min(max(.milliseconds(16), cost * 100), .milliseconds(100))
     turnTaking.nextReading = min(now + interval, turnTaking.deadlineForReading)

@@ -60,7 +60,8 @@ struct PoolPolicy<Job>: ~Copyable {
   var budget = Budget()
   var turnTaking = TurnTaking()
   var completions = CompletionBacklog<Job>()
-  var jobsOfWaits: [Request<Job>] = []
+  var jobsOfWaits: [JobOfWait<Job>] = []
+  var outsidersBudget = Budget()
   var review = ReviewSchedule()
   /// Set when the system has refused a thread, to the time for trying again.
   var retryTime: Nanoseconds?

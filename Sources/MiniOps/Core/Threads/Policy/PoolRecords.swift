@@ -108,6 +108,8 @@ struct BusyThread {
   let home: Home
   /// Whether it was given to a known wait, which puts it outside the floor and every budget.
   let servesWait: Bool
+  /// Whether the thread that waits is not one of the pool's.
+  var servesOutsider = false
   /// When the work that it is running arrived.
   var arrival: Arrival
   var began: Nanoseconds
@@ -152,6 +154,8 @@ struct ThreadCounts {
   private(set) var computing = 0
   /// Those of the busy that compute themselves.
   private(set) var busyComputing = 0
+  private(set) var computingForWaits = 0
+  private(set) var forOutsiders = 0
   private(set) var spinning = 0
   private(set) var blocked = 0
   private(set) var onTrial = 0
@@ -164,6 +168,8 @@ struct ThreadCounts {
     if !thread.servesWait { busy += change }
     if thread.activity.takesCore { computing += change }
     if thread.activity == .computing && !thread.servesWait { busyComputing += change }
+    if thread.activity.takesCore && thread.servesWait { computingForWaits += change }
+    if thread.servesOutsider { forOutsiders += change }
     if thread.activity == .spinning { spinning += change }
     if thread.activity.isBlocked { blocked += change }
     if thread.isOnTrial { onTrial += change }

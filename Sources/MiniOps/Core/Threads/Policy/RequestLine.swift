@@ -10,81 +10,112 @@ struct Request<Job> {
   let home: Home
   /// Whether its queue was idle until it was made.
   var isFromNewcomer = false
-
-  /// Whether Foundation would come to its work first. Of queues that share an arrival, it guesses the older.
-  func precedes(_ other: Request) -> Bool {
-    (arrival, client.queue) < (other.arrival, other.client.queue)
-  }
 }
 
-/// Requests in the order to serve them. It also finds the one whose work has waited longest.
+/// Requests in two orders at once: *in turn*, which is the order made, and by the age of their work.
+///
+/// The first is a linked list and the second a heap, so any change takes O(log n), amortised.
 struct RequestLine<Job> {
-  private var requests = FIFO<Request<Job>>()
-  /// Nil until it is asked for, which it seldom is while threads are free.
-  private var knownOldest: Int?
-  /// The requests whose work is older than that of the one before. With none, the first is oldest.
-  private var descents = 0
+  /// Names a request, until the line next changes. It says nothing of either order.
+  typealias Position = Int
 
-  var count: Int { requests.count }
-  var isEmpty: Bool { requests.isEmpty }
+  private struct Age: Comparable {
+    let arrival: Arrival
+    let tieBreak: UInt64
+
+    static func < (lhs: Self, rhs: Self) -> Bool {
+      (lhs.arrival, lhs.tieBreak) < (rhs.arrival, rhs.tieBreak)
+    }
+  }
+
+  fileprivate struct Node {
+    var request: Request<Job>?
+    var previous: Position = 0
+    var next: Position = 0
+    var heapIndex = 0
+  }
+
+  /// The list is a ring, whose two ends meet at node 0. Free nodes are linked from `firstFree`.
+  private var nodes = [Node()]
+  private var firstFree: Position = 0
+  private var byAge = IndexedHeap<Age, Position>()
+  /// Above every queue's serial number.
+  private var nextTurn: UInt64 = 1 << 63
+  /// The completion blocks have one request at most.
+  private(set) var positionOfCompletions: Position?
+
+  var count: Int { byAge.count }
+  var isEmpty: Bool { count == 0 }
   /// Whether so many wait that they cannot all be let past older work.
   var isLong: Bool { count >= 16 }
 
-  subscript(position: Int) -> Request<Job> { @inline(__always) get { requests[position] } }
+  // For these the line must not be empty.
+  var positionOfFirst: Position { nodes[0].next }
+  var positionOfOldest: Position { byAge[0] }
+  var first: Request<Job> { @inline(__always) get { self[positionOfFirst] } }
 
-  mutating func insert(_ request: consuming Request<Job>, at position: Int) {
-    if !isEmpty, let oldest = oldestWithoutSearch {
-      let isOlder = (request.arrival, position) <= (self[oldest].arrival, oldest)
-      knownOldest = isOlder ? position : position <= oldest ? oldest + 1 : oldest
+  subscript(position: Position) -> Request<Job> {
+    @inline(__always) get { nodes[position].request! }
+  }
+
+  /// Of requests that share an arrival, the first in turn counts as oldest. If they are `byQueue`, it is
+  /// that of the older queue, which then gets through all that work before the next begins.
+  mutating func append(_ request: consuming Request<Job>, breakingTiesByQueue byQueue: Bool) {
+    if firstFree == 0 {
+      firstFree = nodes.count
+      nodes.append(Node())
     }
-    descents -= descent(at: position)
-    requests.insert(request, at: position)
-    descents += descent(at: position) + descent(at: position + 1)
+    let (position, last) = (firstFree, nodes[0].previous)
+    let age = Age(arrival: request.arrival, tieBreak: byQueue ? request.client.queue : nextTurn)
+    if request.client == .completions { positionOfCompletions = position }
+    (firstFree, nextTurn) = (nodes[position].next, nextTurn + 1)
+    nodes[position] = Node(request: request, previous: last)
+    nodes[last].next = position
+    nodes[0].previous = position
+    byAge.insert(position, at: age) { nodes[$0].heapIndex = $1 }
   }
 
-  mutating func sortByArrival() {
-    requests.sort { $0.precedes($1) }
-    (descents, knownOldest) = (0, nil)
+  mutating func remove(at position: Position, breakingTiesByQueue byQueue: Bool) -> Request<Job> {
+    let request = nodes[position].request.take()!
+    let (previous, next) = (nodes[position].previous, nodes[position].next)
+    nodes[previous].next = next
+    nodes[next].previous = previous
+    (nodes[position].next, firstFree) = (firstFree, position)
+    byAge.remove(at: nodes[position].heapIndex) { nodes[$0].heapIndex = $1 }
+    if position == positionOfCompletions { positionOfCompletions = nil }
+    if nodes.count > max(retainedCapacity, 16 * count) { rebuild(breakingTiesByQueue: byQueue) }
+    return request
   }
 
-  /// Where `request` belongs, if the line is sorted.
-  func positionByArrival(of request: Request<Job>) -> Int {
-    var (low, high) = (0, count)
-    while low < high {
-      let middle = (low + high) / 2
-      if request.precedes(self[middle]) { high = middle } else { low = middle + 1 }
-    }
-    return low
+  /// Keeps the order of turns, and gives back the free nodes.
+  @inline(never)
+  mutating func rebuild(breakingTiesByQueue byQueue: Bool) {
+    let old = self
+    self = RequestLine()
+    for position in old.positions { append(old[position], breakingTiesByQueue: byQueue) }
   }
 
-  mutating func remove(at position: Int) -> Request<Job> {
-    if let oldest = knownOldest, position <= oldest {
-      knownOldest = position < oldest ? oldest - 1 : nil
-    }
-    descents -= descent(at: position) + descent(at: position + 1)
-    defer { descents += descent(at: position) }
-    return requests.remove(at: position)
-  }
+  /// In turn.
+  var positions: Positions { Positions(nodes: nodes, position: 0) }
 
   /// Searches the requests that keep being passed over and the latest ones, so that a long line costs no
   /// more than a short one.
-  func positionNearEitherEnd(where matches: (Request<Job>) -> Bool) -> Int? {
-    (0..<count).prefix(8).first { matches(self[$0]) }
-      ?? (0..<count).dropFirst(8).suffix(64).first { matches(self[$0]) }
+  func positionNearEitherEnd(where matches: (Request<Job>) -> Bool) -> Position? {
+    if let position = positions.prefix(8).first(where: { matches(self[$0]) }) { return position }
+    var before = nodes[0].previous
+    for _ in 0..<min(64, max(0, count - 8)) { before = nodes[before].previous }
+    return Positions(nodes: nodes, position: before).first { matches(self[$0]) }
   }
 
-  /// The line must not be empty.
-  mutating func positionOfOldest() -> Int {
-    if let oldest = oldestWithoutSearch { return oldest }
-    let oldest = (0..<count).min { self[$0].arrival < self[$1].arrival } ?? 0
-    knownOldest = oldest
-    return oldest
-  }
+  /// The positions that follow one, in turn.
+  struct Positions: Sequence, IteratorProtocol {
+    fileprivate let nodes: [Node]
+    fileprivate var position: Position
 
-  private var oldestWithoutSearch: Int? { descents == 0 ? 0 : knownOldest }
-
-  @inline(__always)
-  private func descent(at position: Int) -> Int {
-    position > 0 && position < count && self[position].arrival < self[position - 1].arrival ? 1 : 0
+    mutating func next() -> Position? {
+      guard nodes[position].next != 0 else { return nil }
+      position = nodes[position].next
+      return position
+    }
   }
 }

@@ -44,7 +44,7 @@ extension PoolPolicy {
   /// Whether requests should wait for a thread that is at work, or else for the end of a nap.
   @inline(__always)
   func leavesRequestsToNapper(in index: Int, at now: Nanoseconds) -> Bool {
-    let home = tiers[index].requests.isEmpty ? index : tiers[index].requests[0].home.index
+    let home = tiers[index].requests.isEmpty ? index : tiers[index].requests.first.home.index
     return tiers[home].resting.napper != nil && tiers[home].resting.computingCount > 0
       && !tiers[home].resting.isAnyAwake(at: now)
   }
@@ -78,7 +78,7 @@ extension PoolPolicy {
   private func oldestRequest(forHome home: Int) -> Nanoseconds? {
     var oldest: Nanoseconds?
     for tier in tiers.indices where !tiers[tier].requests.isEmpty {
-      let first = tiers[tier].requests[0]
+      let first = tiers[tier].requests.first
       if first.home.index == home { oldest = min(oldest ?? .max, first.time) }
     }
     return oldest

@@ -1,0 +1,66 @@
+/// What a wait has asked a thread for.
+struct JobOfWait<Job> {
+  let request: Request<Job>
+  let hasWaitersCore: Bool
+  /// An *outsider* is a waiter that is not one of the pool's threads.
+  let isForOutsider: Bool
+}
+
+// A wait's job is most often granted at once. But hundreds of waits may each ask for a thread, and all
+// of those together would do what the rules for cores and extra threads are there to prevent.
+extension PoolPolicy {
+  mutating func submitForWait(
+    _ job: Job, for id: PoolClient.ID, from waiter: PoolThreadID?, hasWaitersCore: Bool,
+    at now: Nanoseconds
+  ) {
+    let request = Request(
+      client: id, job: job, arrival: latestArrival, time: now, home: id.qos.home)
+    jobsOfWaits.append(
+      JobOfWait(request: request, hasWaitersCore: hasWaitersCore, isForOutsider: waiter == nil))
+  }
+
+  /// Returns whether such a job was still in line.
+  mutating func withdrawJobOfWait(where matches: (Job) -> Bool) -> Bool {
+    let position = jobsOfWaits.firstIndex { $0.request.job.map(matches) == true }
+    if let position { jobsOfWaits.remove(at: position) }
+    return position != nil
+  }
+
+  /// The first job that has a core, and that the program can afford.
+  ///
+  /// One wait at a time may do without a core. What the pool's own waiters cost is already counted in
+  /// its budget. Outsiders get as many threads as the floor has, and more from a budget of their own.
+  @inline(never)
+  mutating func takeJobOfWait(at now: Nanoseconds) -> JobOfWait<Job>? {
+    let beyondFloors = outsidersBeyondFloors
+    let isCheap = outsidersBudget.affords(beyondFloors + 1, within: 1, at: now)
+    let position = jobsOfWaits.firstIndex { job in
+      let tier = job.request.client.qos.index
+      let threads = tiers[tier].threads
+      return (job.hasWaitersCore || hasFreeCore(in: tier) || threads.computingForWaits == 0)
+        && (!job.isForOutsider || isCheap || threads.forOutsiders < floorSize(in: tier))
+    }
+    guard let position else {
+      // The line moves on once a review has seen the latest threads block, and what they hold.
+      review.lookClosely(at: now)
+      return nil
+    }
+    return jobsOfWaits.remove(at: position)
+  }
+
+  // MARK: The outsiders' budget
+
+  private var outsidersBeyondFloors: Int {
+    tiers.indices.reduce(0) { $0 + max(0, tiers[$1].threads.forOutsiders - floorSize(in: $1)) }
+  }
+
+  func outsidersNeedUsage(at now: Nanoseconds) -> Bool {
+    !jobsOfWaits.isEmpty && (outsidersBeyondFloors > 0 || !outsidersBudget.isFresh(at: now))
+  }
+
+  mutating func chargeOutsiders(for usage: Resources, at now: Nanoseconds) {
+    let count = outsidersBeyondFloors
+    if count > 0 { outsidersBudget.noteThread(making: count) }
+    outsidersBudget.record(usage, extras: count, payers: count, limits: limits.resources, at: now)
+  }
+}

@@ -1,0 +1,86 @@
+import TestSupport
+import Testing
+
+@testable import MiniOpsCore
+
+/// Which known waits get a thread, with no threads and in made-up time.
+@Suite(.blocking) struct PoolWaitTests {
+  /// Each core has a thread, and a hundred waits are in line, each for a queue of its own.
+  private struct Crowd: ~Copyable {
+    var policy: PoolPolicy<Int>
+    private(set) var served: [PoolThreadID] = []
+    private(set) var jobs: [Int] = []
+
+    init(cores: Int, beside activity: BusyThread.Activity, areOutsiders: Bool = true) {
+      policy = PoolPolicy(limits: PoolLimits(cores: cores))
+      // The floor alone, so that every later thread is a wait's.
+      policy.limits.mostExtras = 0
+      func client(_ queue: Int) -> PoolClient.ID { .init(queue: UInt64(queue), qos: .default) }
+      for queue in 1...100 + cores {
+        policy.submit(0, for: client(queue), limit: 0, arrival: Arrival(queue), at: 0)
+      }
+      var threads: [PoolThreadID] = []
+      while let grant = policy.nextGrant(at: 0) { threads.append(grant.thread) }
+      for thread in threads { policy.setActivity(of: thread, to: activity, at: 0) }
+      for job in 1...100 {
+        policy.submitForWait(
+          job, for: client(cores + job), from: areOutsiders ? nil : threads[0],
+          hasWaitersCore: false, at: 0)
+      }
+    }
+
+    /// Each thread is seen in `activity`, and holding so many `megabytes`, before the next is granted.
+    mutating func serve(as activity: BusyThread.Activity, megabytes: Int = 0) {
+      while let grant = policy.nextGrant(at: 0) {
+        served.append(grant.thread)
+        jobs.append(grant.job)
+        policy.setActivity(of: grant.thread, to: activity, at: 0)
+        let usage = Resources(memory: served.count * megabytes * 1_000_000)
+        _ = policy.review([], usage: usage, cost: 0, at: 0)
+      }
+    }
+  }
+
+  @Test func aWaitGetsAThreadOnlyForWorkThatIsLeftWithoutOne() {
+    var model = PoolModel(cores: 2)
+    model.add(PoolModel.Queue(body: .blockForEver, backlog: 1_000))
+    model.add(PoolModel.Queue(body: .compute(.milliseconds(20)), backlog: .max, qos: .utility))
+    model.run(forMilliseconds: 100)
+    let answers = [PoolClient.ID(queue: 1, qos: .default), .init(queue: 2, qos: .utility)].map {
+      model.policy.waitGetsThread(for: $0, at: model.now)
+    }
+    #expect(answers == [true, false])
+  }
+
+  @Test(arguments: [1, 2, 8]) func besideBusyCoresWaitsComputeOneAtATimeInOrder(cores: Int) {
+    var crowd = Crowd(cores: cores, beside: .computing)
+    crowd.serve(as: .computing)
+    let answers = [2, 2].map { job in crowd.policy.withdrawJobOfWait { $0 == job } }
+    crowd.policy.endTurn(of: crowd.served[0], with: TurnResult(finishes: 1), at: 0)
+    crowd.serve(as: .computing)
+    let jobs = crowd.jobs
+    #expect(jobs == [1, 3] && answers == [true, false])
+  }
+
+  @Test(arguments: [1, 2, 8], [0, 20])
+  func outsidersBeyondTheFloorHaveABudget(cores: Int, megabytes: Int) {
+    var crowd = Crowd(cores: cores, beside: .blocked)
+    crowd.serve(as: .blocked, megabytes: megabytes)
+    let count = crowd.jobs.count
+    #expect(megabytes == 0 ? count == 100 : (cores + 5...cores + 10).contains(count))
+  }
+
+  @Test func thePoolsOwnWaitersAreOutsideThatBudget() {
+    var crowd = Crowd(cores: 2, beside: .blocked, areOutsiders: false)
+    crowd.serve(as: .blocked, megabytes: 20)
+    let jobs = crowd.jobs
+    #expect(jobs == Array(1...100))
+  }
+
+  @Test func searchesSpendWhatWasSavedAndThenTakeTurns() {
+    var allowance = SearchAllowance()
+    let now = Nanoseconds.milliseconds(60_000)
+    let pauses = [250_000, 1_000, 1_000, 100_000_000].map { allowance.pay(for: $0, at: now) - now }
+    #expect(pauses == [0, 4, 8, 10_000].map(Nanoseconds.milliseconds))
+  }
+}
