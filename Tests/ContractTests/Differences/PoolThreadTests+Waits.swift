@@ -103,11 +103,11 @@
         try await onOwnThread {
           let (queue, crowd, ran) = (OperationQueue(), BlockedCrowd(), Locked(0))
           crowd.add(BlockedCrowd.tooMany, to: queue)
-          let chain = (0..<1_000).map { _ in BlockOperation { ran.increment() } }
+          let chain = (0..<20_000).map { _ in BlockOperation { ran.increment() } }
           for (earlier, later) in zip(chain, chain.dropFirst()) { later.addDependency(earlier) }
           queue.addOperations(chain, waitUntilFinished: false)
-          try withDeadline { chain[999].waitUntilFinished() }
-          #expect(ran.value == 1_000)
+          try withDeadline { chain[19_999].waitUntilFinished() }
+          #expect(ran.value == 20_000)
           crowd.release.open()
           try queue.drain()
         }

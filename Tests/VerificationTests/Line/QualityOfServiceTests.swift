@@ -130,7 +130,7 @@ import Testing
     #expect(policy.nextGrant(at: 0) == nil && policy.signals(at: 0).qualitiesOpenToAll == .all)
 
     let seen = Observation(thread: first.thread, activity: .computing, qos: .background)
-    _ = policy.review([seen], usage: nil, cost: 0, at: 1)
+    policy.review([seen], usage: nil, cost: 0, at: 1)
     #expect(policy.nextGrant(at: 1) != nil)
     #expect(!policy.signals(at: 0).qualitiesOpenToAll.contains(.background))
 

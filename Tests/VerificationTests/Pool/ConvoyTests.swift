@@ -110,7 +110,7 @@ struct ConvoyTests {
         policy.busyThreads[$0.id]?.client == starved
       }
       .map { Observation(thread: $0.id, activity: .blocked, isInConvoy: $0.suspect != nil) }
-      _ = policy.review(seen, usage: Resources(), cost: 0, at: now)
+      policy.review(seen, usage: Resources(), cost: 0, at: now)
     }
     let threads = policy.clients[starved]?.threads.all ?? 0
     #expect(otherFinishes ? threads == 2 : threads >= 32)

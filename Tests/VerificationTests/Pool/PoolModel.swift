@@ -99,7 +99,7 @@ struct PoolModel: ~Copyable {
     }
     let usage = Resources(memory: megabytes * 1_000_000, isComplete: now >= nextCount)
     if usage.isComplete { nextCount = now + countInterval }
-    _ = policy.review(observations, usage: usage, cost: reviewCost, at: now)
+    policy.review(observations, usage: usage, cost: reviewCost, at: now)
   }
 
   private mutating func finish(on thread: PoolThreadID) {

@@ -245,7 +245,7 @@ struct PoolPolicyTests {
     }
     let (first, time) = (policy.nextGrant(at: 0), Nanoseconds.milliseconds(20))
     let seen = Observation(thread: try #require(first).thread, activity: .blocked)
-    _ = policy.review([seen], usage: Resources(), cost: 0, at: time)
+    policy.review([seen], usage: Resources(), cost: 0, at: time)
     let second = policy.nextGrant(at: time)
     #expect(second?.timeSlice == time)
   }
@@ -258,7 +258,7 @@ struct PoolPolicyTests {
     func grant() -> PoolThreadID? { policy.nextGrant(at: 0)?.thread }
     func see(_ thread: PoolThreadID, _ activity: BusyThread.Activity) {
       let seen = Observation(thread: thread, activity: activity)
-      _ = policy.review([seen], usage: Resources(), cost: 0, at: 0)
+      policy.review([seen], usage: Resources(), cost: 0, at: 0)
     }
     let threads = try (0..<3).map { index in
       submit("mixed", to: 1)
@@ -291,7 +291,7 @@ struct PoolPolicyTests {
     let grants = [policy.nextGrant(at: 0), policy.nextGrant(at: 0)]
     #expect(grants.map { $0?.job } == ["urgent", "long"])
     for _ in 0..<32 { policy.adoptCompletion("block", from: urgent, at: 0) }
-    _ = policy.review([], usage: Resources(), cost: 0, at: 0)
+    policy.review([], usage: Resources(), cost: 0, at: 0)
     let before = policy.nextGrant(at: 0)
     policy.submit("urgent", for: urgent, limit: 0, arrival: 0, at: 0)
     let after = policy.nextGrant(at: 0)
@@ -320,7 +320,7 @@ struct PoolPolicyTests {
     }
     #expect(mustPause(at: 0))
     policy.submit("", for: client, limit: 0, arrival: 0, at: 0)
-    _ = policy.review([], usage: Resources(), cost: 0, at: pass)
+    policy.review([], usage: Resources(), cost: 0, at: pass)
     while let block = policy.nextGrant(at: pass) {
       policy.endTurn(of: block.thread, with: TurnResult(finishes: 1), at: pass)
     }
@@ -360,7 +360,7 @@ struct PoolPolicyTests {
     let worker = try #require(grant())
     policy.adoptCompletion("block", from: client, at: 0)
     let blocked = Observation(thread: try #require(grant()), activity: .blocked)
-    _ = policy.review([blocked], usage: Resources(), cost: 0, at: 0)
+    policy.review([blocked], usage: Resources(), cost: 0, at: 0)
     policy.adoptCompletion("block", from: client, at: 0)
     policy.endTurn(of: worker, with: TurnResult(finishes: 2), at: 0)
     #expect(try #require(grant()) != worker)
@@ -377,7 +377,7 @@ struct PoolPolicyTests {
     let thread = try #require(grant).thread
     let seen = Observation(
       thread: thread, activity: .blocked, isInCompletionBlock: true, qos: .utility)
-    _ = policy.review([seen], usage: Resources(), cost: 0, at: 0)
+    policy.review([seen], usage: Resources(), cost: 0, at: 0)
     policy.endTurn(of: thread, with: TurnResult(finishes: 1), at: .microseconds(microseconds))
 
     let times = [50, 500, 1_500].map(Nanoseconds.milliseconds)
@@ -406,7 +406,7 @@ struct PoolPolicyTests {
     policy.submit("setter", for: .init(queue: 2, qos: .default), limit: 0, arrival: 1, at: 0)
     policy.submitForWait("short", for: waited, from: nil, hasWaitersCore: false, at: later)
     _ = policy.nextGrant(at: later)
-    _ = policy.review([], usage: Resources(), cost: 0, at: later)
+    policy.review([], usage: Resources(), cost: 0, at: later)
     let next = policy.nextGrant(at: later)
     #expect(next?.job == "setter")
   }

@@ -36,7 +36,7 @@ import Testing
         jobs.append(grant.job)
         policy.setActivity(of: grant.thread, to: activity, at: 0)
         let usage = Resources(memory: served.count * megabytes * 1_000_000)
-        _ = policy.review([], usage: usage, cost: 0, at: 0)
+        policy.review([], usage: usage, cost: 0, at: 0)
       }
     }
   }
@@ -49,7 +49,8 @@ import Testing
     let answers = [PoolClient.ID(queue: 1, qos: .default), .init(queue: 2, qos: .utility)].map {
       model.policy.waitGetsThread(for: $0, at: model.now)
     }
-    #expect(answers == [true, false])
+    let leftWaiting = model.policy.clientsLeftWaiting(at: model.now)
+    #expect(answers == [true, false] && leftWaiting == [.init(queue: 1, qos: .default)])
   }
 
   @Test(arguments: [1, 2, 8]) func besideBusyCoresWaitsComputeOneAtATimeInOrder(cores: Int) {

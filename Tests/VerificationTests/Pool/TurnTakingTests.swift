@@ -22,7 +22,7 @@ import Testing
     /// Returns the queue whose turn it is. Its number is also the arrival of its endless backlog.
     mutating func nextTurn(megabytes: Int) -> Int? {
       now += .milliseconds(20)
-      _ = policy.review([], usage: Resources(memory: megabytes * 1_000_000), cost: 0, at: now)
+      policy.review([], usage: Resources(memory: megabytes * 1_000_000), cost: 0, at: now)
       if let thread { policy.endTurn(of: thread, with: TurnResult(finishes: 1), at: now) }
       guard let grant = policy.nextGrant(at: now) else { return nil }
       thread = grant.thread
@@ -38,7 +38,7 @@ import Testing
     mutating func guesses(_ reviews: Int) -> Int {
       (0..<reviews).count { _ in
         now += .milliseconds(1)
-        _ = policy.review([], usage: Resources(memory: 100_000_000), cost: 0, at: now)
+        policy.review([], usage: Resources(memory: 100_000_000), cost: 0, at: now)
         guard let grant = policy.nextGrant(at: now), grant.job == Self.wide else { return false }
         policy.setActivity(of: grant.thread, to: .blocked, at: now)
         request(for: Self.wide, arrival: Self.wide)
@@ -80,7 +80,7 @@ import Testing
     for now in (0..<8_000).map(Nanoseconds.milliseconds) {
       if policy.review.due ?? .max <= now + .microseconds(500) {
         let usage = policy.needsUsage(at: now) ? Resources(descriptors: open) : nil
-        _ = policy.review([], usage: usage, cost: .microseconds(80), at: now)
+        policy.review([], usage: usage, cost: .microseconds(80), at: now)
       }
       open = policy.turnTaking.isSuspended(at: now) ? max(0, open - 5) : open + perMillisecond
       peak = max(peak, open)

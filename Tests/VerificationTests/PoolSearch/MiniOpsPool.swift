@@ -201,11 +201,9 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
       memory: process.holdings.megabytes * 1_000_000, descriptors: process.holdings.descriptors)
     let cost = Nanoseconds.microseconds(80 + observations.count)
     process.outcome.reviewTime += cost
-    if policy.review(
+    policy.review(
       observations, usage: policy.needsUsage(at: now) ? usage : nil, cost: cost, at: now)
-    {
-      letWaitersLookAgain()
-    }
+    if !waits.isEmpty && policy.mayServeWaits(at: now) { letWaitersLookAgain() }
   }
 
   private mutating func observe(_ thread: PoolThreadID) -> Observation {

@@ -32,6 +32,11 @@ class PoolWait: @unchecked Sendable {
   final var lender: PoolThreadID?
   /// When it may next be woken to look for work that it needs.
   final var nextLook: Nanoseconds = 0
-  /// Whether the look that got it a thread took long.
-  final var isDearToSearch = false
+  /// The clients that the review which woke it found waiting. That review's own grants take their
+  /// requests out of line for a moment, which is just when the waiter looks.
+  final var clientsLeftWaiting: Set<PoolClient.ID> = []
+  /// How long the look that got it a thread took.
+  final var searchTime: Nanoseconds = 0
+
+  final var isDearToSearch: Bool { searchTime > .milliseconds(1) }
 }

@@ -36,8 +36,8 @@
         pool.policy.limits = limits
         // What was seen of a thread says nothing of the job that it has begun since.
         let current = zip(subjects, observations).filter { $0.0.thread.jobCount == $0.0.jobCount }
-        let mayServeWaits = pool.policy.review(current.map(\.1), usage: usage, cost: cost, at: now)
-        return mayServeWaits ? pool.latchesOfWaitsDueToLook(at: now) : []
+        pool.policy.review(current.map(\.1), usage: usage, cost: cost, at: now)
+        return pool.callWaiters(at: now)
       }
       for waiter in waiters { waiter.interrupt() }
     }

@@ -37,8 +37,12 @@
     var currentSignals: PoolSignals { PoolSignals(bits: signals.load(ordering: .relaxed)) }
 
     /// The waiters to wake, so that they look again. The caller holds `lock`.
-    func latchesOfWaitsDueToLook(at now: Nanoseconds) -> [Latch] {
-      waits.values.compactMap { $0.service == .none && $0.nextLook <= now ? $0.latch : nil }
+    func callWaiters(at now: Nanoseconds) -> [Latch] {
+      let due = waits.values.filter { $0.service == .none && $0.nextLook <= now }
+      let clients = due.isEmpty ? [] : policy.clientsLeftWaiting(at: now)
+      guard !clients.isEmpty else { return [] }
+      for wait in due { wait.clientsLeftWaiting = clients }
+      return due.compactMap(\.latch)
     }
 
     /// Reports an event to the policy, and then wakes the threads that it calls for.

@@ -1,6 +1,13 @@
 #if os(Linux)
   import Synchronization
 
+  /// A waiting thread, as of one look.
+  private struct Waiter {
+    var thread: PoolThreadID?
+    var latch: Latch?
+    var clientsLeftWaiting: Set<PoolClient.ID> = []
+  }
+
   // MiniOps' own waits. The pool hears of these at once, and gives them threads for what they need.
   extension SharedPool {
     func block(until latch: Latch, awaiting awaited: Awaited) {
@@ -13,14 +20,18 @@
       var mayLook = lock.withLock { wait.nextLook <= began }
       var hasAsked = false
       while !latch.isOpen {
-        let service = lock.withLock { wait.service }
+        let (service, leftWaiting) = lock.withLock {
+          defer { wait.clientsLeftWaiting = [] }
+          return (wait.service, wait.clientsLeftWaiting)
+        }
         if service == .refused {
           if let thread { update { policy.setActivity(of: thread, to: .computing, at: $0) } }
           serveOnThisThread(wait)
           continue
         }
         let lookBegan = Nanoseconds.now
-        let client = service == .none && mayLook ? look(for: wait, on: thread, until: latch) : nil
+        let waiter = Waiter(thread: thread, latch: latch, clientsLeftWaiting: leftWaiting)
+        let client = service == .none && mayLook ? look(for: wait, as: waiter) : nil
         let maySleep = update { now in
           guard wait.service == service else { return false }
           if let client {
@@ -38,7 +49,7 @@
             policy.submitForWait(
               .serve(wait, client.qos), for: client, from: thread,
               hasWaitersCore: wait.lender != nil, at: now)
-            (hasAsked, wait.isDearToSearch) = (true, now - lookBegan > .milliseconds(1))
+            (hasAsked, wait.searchTime) = (true, now - lookBegan)
           }
           // Looking takes a small part of a waiter's time, however much it waits for.
           let pause = min(max(.milliseconds(1), (now - began) / 4), .milliseconds(1_000))
@@ -63,7 +74,7 @@
       lock.withLock { waits.values.map { ($0, $0.service) } }.contains { wait, service in
         guard service == .none, let wait = wait as? KnownWait else { return service == .refused }
         var left = Int.max
-        return mayServeWait(on: nil) && client(neededBy: wait, on: nil, examining: &left) != nil
+        return mayServe(Waiter()) && client(neededBy: wait, of: Waiter(), examining: &left) != nil
       }
     }
 
@@ -74,19 +85,18 @@
     }
 
     /// If not, a search would be in vain.
-    private func mayServeWait(on thread: PoolThreadID?) -> Bool {
-      currentSignals.isAnyContended
-        && (thread != nil || lock.withLock { policy.mayServeWaits(at: .now) })
+    private func mayServe(_ waiter: Waiter) -> Bool {
+      guard waiter.clientsLeftWaiting.isEmpty else { return true }
+      return currentSignals.isAnyContended
+        && (waiter.thread != nil || lock.withLock { policy.mayServeWaits(at: .now) })
     }
 
     /// Searches ever further for a client to serve, for as long as the ``SearchAllowance`` lasts.
-    private func look(for wait: KnownWait, on thread: PoolThreadID?, until latch: Latch)
-      -> PoolClient.ID?
-    {
-      while mayServeWait(on: thread) {
+    private func look(for wait: KnownWait, as waiter: Waiter) -> PoolClient.ID? {
+      while mayServe(waiter) {
         let length = wait.searchLength
         var left = length
-        let client = client(neededBy: wait, on: thread, examining: &left, until: latch)
+        let client = client(neededBy: wait, of: waiter, examining: &left)
         if client != nil || length - left < SearchAllowance.firstLength { return client }
         if left == 0 { wait.searchLength *= 4 }
         let mustPause = lock.withLock {
@@ -100,17 +110,17 @@
     }
 
     /// The first client that has work which the wait needs, and would be given a thread for it.
-    private func client(
-      neededBy wait: KnownWait, on thread: PoolThreadID?, examining left: inout Int,
-      until latch: Latch? = nil
-    ) -> PoolClient.ID? {
+    private func client(neededBy wait: KnownWait, of waiter: Waiter, examining left: inout Int)
+      -> PoolClient.ID?
+    {
       var found: PoolClient.ID?
-      wait.forEachNeed(examining: &left, until: latch) { queue, operation in
+      wait.forEachNeed(examining: &left, until: waiter.latch) { queue, operation in
         guard let qos = queue.qosOfWork(neededBy: operation) else { return true }
         let client = queue.poolClient(at: qos)
-        if lock.withLock({ policy.waitGetsThread(for: client, from: thread, at: .now) }) {
-          found = client
-        }
+        let getsThread =
+          waiter.clientsLeftWaiting.contains(client)
+          || lock.withLock { policy.waitGetsThread(for: client, from: waiter.thread, at: .now) }
+        if getsThread { found = client }
         return found == nil
       }
       return found
@@ -119,12 +129,15 @@
     /// Runs the work of one quality that `wait` needs, on one of the pool's threads.
     func serve(_ wait: KnownWait, at qos: QoS, on thread: PoolThreadID) {
       var count = 0
+      let began = Nanoseconds.now
       let isExhausted = wait.runNeeds(at: qos) { queue in
         count += 1
         // A completion block could wait for anything, and must not keep the wait from its thread.
         let mustYield = queue.takeCompletion(at: qos).map { adopt($0, of: queue) }
         let mayGoOn = update { now in
           policy.continueWait(on: thread, after: count, hasWaitersCore: wait.lender != nil, at: now)
+            // The next turn needs another search, so this one must be worth that.
+            || wait.isDearToSearch && now - began < 10 * wait.searchTime
         }
         return mayGoOn && mustYield != true
       }

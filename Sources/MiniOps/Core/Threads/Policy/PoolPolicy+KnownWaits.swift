@@ -48,6 +48,14 @@ extension PoolPolicy {
     }
   }
 
+  /// The clients near the front of the line for whose work a wait would get a thread.
+  func clientsLeftWaiting(at now: Nanoseconds) -> Set<PoolClient.ID> {
+    let clients = tiers.indices.flatMap { tier in
+      positionsWorthTrying(in: tier).map { tiers[tier].requests[$0].client }
+    }
+    return Set(clients.filter { waitGetsThread(for: $0, at: now) })
+  }
+
   /// A wait's thread has run its `count`th operation. Returns whether it may go on to the next.
   mutating func continueWait(
     on id: PoolThreadID, after count: Int, hasWaitersCore: Bool, at now: Nanoseconds

@@ -38,11 +38,9 @@ extension PoolPolicy {
   }
 
   /// Takes in what the threads do and what the process holds, which took `cost` to find out.
-  ///
-  /// - Returns: Whether the threads in known waits should look again for what they need.
   mutating func review(
     _ observations: [Observation], usage: Resources?, cost: Nanoseconds, at now: Nanoseconds
-  ) -> Bool {
+  ) {
     var hasChanged = review.hasChanged
     let endsTrials = usage?.isComplete != false
     for seen in observations where apply(seen, endingTrial: endsTrials, at: now) {
@@ -90,7 +88,6 @@ extension PoolPolicy {
     }
     if usage == nil && needsUsage(at: now) { isUrgent = true }
     planReview(isUrgent: isUrgent, hasChanged: hasChanged, deadline: deadline, cost: cost, at: now)
-    return mayServeWaits(at: now)
   }
 
   private mutating func planReview(
