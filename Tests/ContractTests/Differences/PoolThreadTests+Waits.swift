@@ -114,6 +114,43 @@
       }
     }
 
+    @Test func aWaitInLineForOneQualityGoesOnToAnother() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (queue, crowd, done) = (OperationQueue(), BlockedCrowd(), Gate())
+          crowd.add(BlockedCrowd.tooMany, to: queue)
+          /// Returns once it is computing, in a queue of its own.
+          func compute(until end: Gate, isAwaited: Bool = false) throws {
+            let (began, low) = (Gate(), makeQueue(at: .utility))
+            let body = BlockOperation {
+              began.open()
+              while !end.isOpen {}
+            }
+            Thread.detachNewThread { low.addOperations([body], waitUntilFinished: isAwaited) }
+            try began.wait()
+          }
+          // The cores are full, and so is the one place for a wait beside them.
+          let makeRoom = Gate()
+          try compute(until: makeRoom)
+          for _ in 1..<ProcessProbe.usableCores { try compute(until: done) }
+          try compute(until: done, isAwaited: true)
+
+          let (first, second) = (BlockOperation {}, BlockOperation { done.open() })
+          second.addDependency(first)
+          makeQueue(at: .utility).addOperation(first)
+          queue.addOperation(second)
+          Thread.detachNewThread {
+            _ = done.staysClosed()
+            makeRoom.open()
+          }
+          try withDeadline { second.waitUntilFinished() }
+          #expect(done.isOpen)
+          crowd.release.open()
+          try queue.drain()
+        }
+      }
+    }
+
     @Test func backlogsThatAreWaitedForTakeTurnsWithOtherQueues() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {

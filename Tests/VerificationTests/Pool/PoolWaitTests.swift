@@ -56,11 +56,11 @@ import Testing
   @Test(arguments: [1, 2, 8]) func besideBusyCoresWaitsComputeOneAtATimeInOrder(cores: Int) {
     var crowd = Crowd(cores: cores, beside: .computing)
     crowd.serve(as: .computing)
-    let answers = [2, 2].map { job in crowd.policy.withdrawJobOfWait { $0 == job } }
+    crowd.policy.withdrawJobOfWait { $0 == 2 }
     crowd.policy.endTurn(of: crowd.served[0], with: TurnResult(finishes: 1), at: 0)
     crowd.serve(as: .computing)
     let jobs = crowd.jobs
-    #expect(jobs == [1, 3] && answers == [true, false])
+    #expect(jobs == [1, 3])
   }
 
   @Test(arguments: [1, 2, 8], [0, 20])
@@ -69,6 +69,17 @@ import Testing
     crowd.serve(as: .blocked, megabytes: megabytes)
     let count = crowd.jobs.count
     #expect(megabytes == 0 ? count == 100 : (cores + 5...cores + 10).contains(count))
+  }
+
+  @Test func outsidersThatSleepAreNotChargedWithWhatTheProgramGains() {
+    var crowd = Crowd(cores: 2, beside: .blocked)
+    crowd.serve(as: .blocked)
+    crowd.policy.review([], usage: Resources(memory: 500_000_000), cost: 0, at: 0)
+    crowd.policy.submitForWait(
+      101, for: .init(queue: 3, qos: .default), from: nil, hasWaitersCore: false, at: 0)
+    crowd.serve(as: .blocked)
+    let jobs = crowd.jobs
+    #expect(jobs == Array(1...101))
   }
 
   @Test func thePoolsOwnWaitersAreOutsideThatBudget() {
@@ -81,7 +92,9 @@ import Testing
   @Test func searchesSpendWhatWasSavedAndThenTakeTurns() {
     var allowance = SearchAllowance()
     let now = Nanoseconds.milliseconds(60_000)
-    let pauses = [250_000, 1_000, 1_000, 100_000_000].map { allowance.pay(for: $0, at: now) - now }
-    #expect(pauses == [0, 4, 8, 10_000].map(Nanoseconds.milliseconds))
+    let pauses = [250_000, 1_000, 1_000, 100_000_000, 250].map {
+      allowance.pay(for: $0, among: 100, at: now) - now
+    }
+    #expect(pauses == [0, 4, 8, 10_000, 100].map(Nanoseconds.milliseconds))
   }
 }

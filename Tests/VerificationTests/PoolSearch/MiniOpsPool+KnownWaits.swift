@@ -10,6 +10,8 @@ extension MiniOpsPool {
     let began: VirtualTime
     var lastLook: VirtualTime
     var hasThread: Bool = false
+    /// The queue that it has asked a thread for, until it gets one.
+    var queueInLine: Int?
     var hasLentCore: Bool = false
   }
 
@@ -26,10 +28,12 @@ extension MiniOpsPool {
 
   mutating func endWait(of task: TaskID) {
     let ended = waits.remove(at: waits.firstIndex { $0.waiter == task }!)
-    _ = policy.withdrawJobOfWait {
-      if case .neededWork(ended.id, _) = $0 { true } else { false }
-    }
+    leaveLine(ended.id)
     if let turn = turns[task] { policy.setActivity(of: turn.thread, to: .computing, at: now) }
+  }
+
+  private mutating func leaveLine(_ wait: TaskID) {
+    policy.withdrawJobOfWait { if case .neededWork(wait, _) = $0 { true } else { false } }
   }
 
   /// A waiter looks less often as its wait gets older.
@@ -43,6 +47,9 @@ extension MiniOpsPool {
   }
 
   mutating func serve(_ wait: TaskID, from queue: Int, in turn: Turn) {
+    if let index = index(of: wait) {
+      (waits[index].hasThread, waits[index].queueInLine) = (true, nil)
+    }
     guard let index = index(of: wait),
       let task = neededOperation(of: index, where: { $1 == queue })
     else { return stopServing(wait, in: turn) }
@@ -75,7 +82,9 @@ extension MiniOpsPool {
     }
     guard let needed else { return }
     let queue = process.tasks[needed].queue
-    waits[index].hasThread = true
+    guard queue != waits[index].queueInLine else { return }
+    leaveLine(waits[index].id)
+    waits[index].queueInLine = queue
     waits[index].hasLentCore = policy.lendsCore(waiter, to: queues[queue].client)
     policy.submitForWait(
       .neededWork(wait: waits[index].id, queue: queue), for: queues[queue].client, from: waiter,

@@ -3,7 +3,7 @@ protocol PoolJob: Sendable {
   /// A request for a thread, before it is made into a job.
   associatedtype RawRequest
 
-  /// The wait that it is for, which must hear if the system refuses the thread.
+  /// The wait that it is for, which must hear whether it gets a thread.
   var wait: PoolWait? { get }
 
   #if os(Linux)
@@ -17,12 +17,17 @@ protocol PoolJob: Sendable {
 ///
 /// Sendable because the pool's lock guards every variable.
 class PoolWait: @unchecked Sendable {
-  enum Service {
+  enum Service: Equatable {
     case none
-    /// A thread is running what it needs, or it is in line for one.
+    /// It has asked for a thread for this client's work.
+    case inLine(PoolClient.ID)
+    /// A thread is running what it needs.
     case underWay
     /// The system has refused it a thread.
     case refused
+
+    /// A wait in line goes on looking, since other threads may do that work and leave it needing more.
+    var needsLooks: Bool { self != .underWay && self != .refused }
   }
 
   final var service = Service.none

@@ -36,9 +36,10 @@
     @inline(__always)
     var currentSignals: PoolSignals { PoolSignals(bits: signals.load(ordering: .relaxed)) }
 
-    /// The waiters to wake, so that they look again. The caller holds `lock`.
+    /// Tells the waits that are due to look again which clients are left waiting, and returns their
+    /// latches. The caller holds `lock`.
     func callWaiters(at now: Nanoseconds) -> [Latch] {
-      let due = waits.values.filter { $0.service == .none && $0.nextLook <= now }
+      let due = waits.values.filter { $0.service.needsLooks && $0.nextLook <= now }
       let clients = due.isEmpty ? [] : policy.clientsLeftWaiting(at: now)
       guard !clients.isEmpty else { return [] }
       for wait in due { wait.clientsLeftWaiting = clients }
@@ -72,6 +73,7 @@
     private func assign(
       _ grant: consuming PoolPolicy<Job>.Grant, waking sleepers: inout Sleepers<Job>
     ) {
+      grant.job.wait?.service = .underWay
       switch grant.source {
       case .idle:
         guard let thread = threads[grant.thread] else { return }

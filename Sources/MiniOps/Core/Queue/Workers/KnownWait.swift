@@ -6,7 +6,7 @@ final class KnownWait: PoolWait, @unchecked Sendable {
   /// Nil once the wait is over, so that the pool's own references keep none of it alive.
   private var awaited: (queue: OperationQueue?, operations: [Operation])?
   /// How much the waiter's next search may examine.
-  var searchLength: Int = SearchAllowance.firstLength
+  var searchLength: Int
 
   convenience init(for awaited: Awaited) {
     switch awaited {
@@ -18,6 +18,8 @@ final class KnownWait: PoolWait, @unchecked Sendable {
   /// A wait for a batch that was added to `queue`, or for the whole queue if the batch is empty.
   init(for operations: [Operation], in queue: OperationQueue?) {
     awaited = (queue, operations)
+    // Every search visits all of a batch, so one that is shorter would save little.
+    searchLength = SearchAllowance.firstLength + 4 * (queue == nil ? 0 : operations.count)
   }
 
   func end() {
@@ -45,9 +47,9 @@ final class KnownWait: PoolWait, @unchecked Sendable {
 
   /// Visits each queued operation that must finish first, after those that it depends on, until
   /// `visit` returns false or `latch` opens. A nil operation stands for all of the queue's.
-  /// Each dependency and blocked operation counts against `left`, and it passes over those beyond.
+  /// Each dependency and blocked operation counts against `left`. At zero it follows no more.
   ///
-  /// - Returns: Whether it got to the end.
+  /// - Returns: False if `visit` or `latch` stopped it.
   @discardableResult
   func forEachNeed(
     examining left: inout Int, until latch: Latch? = nil,

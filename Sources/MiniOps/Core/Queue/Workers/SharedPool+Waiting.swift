@@ -31,11 +31,13 @@
         }
         let lookBegan = Nanoseconds.now
         let waiter = Waiter(thread: thread, latch: latch, clientsLeftWaiting: leftWaiting)
-        let client = service == .none && mayLook ? look(for: wait, as: waiter) : nil
+        var client = service.needsLooks && mayLook ? look(for: wait, as: waiter) : nil
+        if client.map(PoolWait.Service.inLine) == service { client = nil }
         let maySleep = update { now in
           guard wait.service == service else { return false }
           if let client {
-            wait.service = policy.canSupplyThread ? .underWay : .refused
+            leaveLine(wait)
+            wait.service = policy.canSupplyThread ? .inLine(client) : .refused
             wait.lender = policy.lendsCore(thread, to: client) ? thread : nil
           }
           if wait.service == .refused { return false }
@@ -64,7 +66,7 @@
         latch.sleep()
         lock.withLock { (waits[ObjectIdentifier(wait)], wait.latch) = (nil, nil) }
       }
-      if hasAsked { leaveLine(wait) }
+      if hasAsked { lock.withLock { leaveLine(wait) } }
       if state.batch?.wait !== wait { wait.end() }
       if let thread { update { now in policy.setActivity(of: thread, to: .computing, at: now) } }
     }
@@ -72,19 +74,20 @@
     /// Whether a wait will run some work, or be given a thread for it, when it next looks.
     var isAnyWaitAboutToBeServed: Bool {
       lock.withLock { waits.values.map { ($0, $0.service) } }.contains { wait, service in
-        guard service == .none, let wait = wait as? KnownWait else { return service == .refused }
+        guard service.needsLooks, let wait = wait as? KnownWait else { return service == .refused }
         var left = Int.max
         return mayServe(Waiter()) && client(neededBy: wait, of: Waiter(), examining: &left) != nil
       }
     }
 
+    /// The caller holds `lock`.
     private func leaveLine(_ wait: KnownWait) {
-      lock.withLock {
-        if policy.withdrawJobOfWait(where: { $0.wait === wait }) { wait.service = .none }
-      }
+      guard case .inLine = wait.service else { return }
+      policy.withdrawJobOfWait { $0.wait === wait }
+      wait.service = .none
     }
 
-    /// If not, a search would be in vain.
+    /// Whether any work at all could get a thread for this waiter. If not, it need not search.
     private func mayServe(_ waiter: Waiter) -> Bool {
       guard waiter.clientsLeftWaiting.isEmpty else { return true }
       return currentSignals.isAnyContended
@@ -101,7 +104,7 @@
         if left == 0 { wait.searchLength *= 4 }
         let mustPause = lock.withLock {
           let now = Nanoseconds.now
-          wait.nextLook = searchAllowance.pay(for: length - left, at: now)
+          wait.nextLook = searchAllowance.pay(for: length - left, among: waits.count + 1, at: now)
           return wait.nextLook > now
         }
         if mustPause || left > 0 { break }

@@ -143,6 +143,9 @@ extension PoolPolicy {
     if known.isOnTrial || (isNews || !isBlocked) && isBeyondFloor(known) {
       budget.hasBeenDrawnOn = true
     }
+    if known.servesOutsider && (isNews || !isBlocked) && outsidersBeyondFloors > 0 {
+      outsidersBudget.hasBeenDrawnOn = true
+    }
     if seen.isInCompletionBlock { moveToCompletions(seen.thread, at: now) }
     return isNews
   }

@@ -19,38 +19,46 @@ extension PoolPolicy {
       JobOfWait(request: request, hasWaitersCore: hasWaitersCore, isForOutsider: waiter == nil))
   }
 
-  /// Returns whether such a job was still in line.
-  mutating func withdrawJobOfWait(where matches: (Job) -> Bool) -> Bool {
+  mutating func withdrawJobOfWait(where matches: (Job) -> Bool) {
     let position = jobsOfWaits.firstIndex { $0.request.job.map(matches) == true }
     if let position { jobsOfWaits.remove(at: position) }
-    return position != nil
   }
 
   /// The first job that has a core, and that the program can afford.
   ///
-  /// One wait at a time may do without a core. What the pool's own waiters cost is already counted in
-  /// its budget. Outsiders get as many threads as the floor has, and more from a budget of their own.
+  /// One wait of each quality may do without a core. What the pool's own waiters cost is already
+  /// counted in its budget. Outsiders get as many threads as the floor has, and more from a budget of
+  /// their own.
   @inline(never)
   mutating func takeJobOfWait(at now: Nanoseconds) -> JobOfWait<Job>? {
     let beyondFloors = outsidersBeyondFloors
     let isCheap = outsidersBudget.affords(beyondFloors + 1, within: 1, at: now)
     let position = jobsOfWaits.firstIndex { job in
       let tier = job.request.client.qos.index
-      let threads = tiers[tier].threads
-      return (job.hasWaitersCore || hasFreeCore(in: tier) || threads.computingForWaits == 0)
-        && (!job.isForOutsider || isCheap || threads.forOutsiders < floorSize(in: tier))
+      return
+        (job.hasWaitersCore || hasFreeCore(in: tier) || tiers[tier].threads.computingForWaits == 0)
+        && (isCheap || !isBeyondFloor(job))
     }
     guard let position else {
       // The line moves on once a review has seen the latest threads block, and what they hold.
+      // Reviews go on for as long as the work that a job is for has a request in line.
       review.lookClosely(at: now)
+      if !outsidersBudget.isFresh(at: now) { review.noteChange(at: now) }
       return nil
     }
-    return jobsOfWaits.remove(at: position)
+    let job = jobsOfWaits.remove(at: position)
+    if isBeyondFloor(job) { outsidersBudget.noteThread(making: beyondFloors + 1) }
+    return job
   }
 
   // MARK: The outsiders' budget
 
-  private var outsidersBeyondFloors: Int {
+  private func isBeyondFloor(_ job: JobOfWait<Job>) -> Bool {
+    let tier = job.request.client.qos.index
+    return job.isForOutsider && tiers[tier].threads.forOutsiders >= floorSize(in: tier)
+  }
+
+  var outsidersBeyondFloors: Int {
     tiers.indices.reduce(0) { $0 + max(0, tiers[$1].threads.forOutsiders - floorSize(in: $1)) }
   }
 
@@ -60,7 +68,6 @@ extension PoolPolicy {
 
   mutating func chargeOutsiders(for usage: Resources, at now: Nanoseconds) {
     let count = outsidersBeyondFloors
-    if count > 0 { outsidersBudget.noteThread(making: count) }
     outsidersBudget.record(usage, extras: count, payers: count, limits: limits.resources, at: now)
   }
 }

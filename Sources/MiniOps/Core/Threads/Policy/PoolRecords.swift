@@ -106,7 +106,7 @@ struct BusyThread {
 
   var client: PoolClient.ID
   let home: Home
-  /// Whether it was given to a known wait, which puts it outside the floor and every budget.
+  /// Whether it was given to a known wait, which puts it outside the floor and the extra threads.
   let servesWait: Bool
   /// Whether the thread that waits is not one of the pool's.
   var servesOutsider = false

@@ -58,8 +58,8 @@ struct RequestLine<Job> {
     @inline(__always) get { nodes[position].request! }
   }
 
-  /// Of requests that share an arrival, the first in turn counts as oldest. If they are `byQueue`, it is
-  /// that of the older queue, which then gets through all that work before the next begins.
+  /// Of requests that share an arrival, the first in turn counts as oldest. With `byQueue` the older
+  /// queue's does, and that queue then gets through all such work before the next begins.
   mutating func append(_ request: consuming Request<Job>, breakingTiesByQueue byQueue: Bool) {
     if firstFree == 0 {
       firstFree = nodes.count
