@@ -140,7 +140,8 @@
           makeQueue(at: .utility).addOperation(first)
           queue.addOperation(second)
           Thread.detachNewThread {
-            _ = done.staysClosed()
+            // The wait asks for a thread only once its work has been left waiting for a while.
+            for _ in 0..<4 { _ = done.staysClosed() }
             makeRoom.open()
           }
           try withDeadline { second.waitUntilFinished() }

@@ -97,6 +97,7 @@ struct ThreadProbe {
 
   var isAsleep: Bool? { Exploration.controller.isAsleep(thread) }
   var children: ChildProcesses { ChildProcesses() }
+  var runCount: Int? { nil }
   var sleep: ConvoyDetector.Sleep { ConvoyDetector.Sleep(mutex: nil, processorTime: 0) }
 }
 

@@ -91,7 +91,7 @@ struct PoolModel: ~Copyable {
   private mutating func review() {
     reviewCount += 1
     Heartbeat.current.beat()
-    let observations = policy.threadsToObserve(at: now).map { id, _, _ in
+    let observations = policy.threadsToObserve(at: now).map(\.id).map { id in
       Observation(thread: id, activity: turns[id]?.isBlocked == true ? .blocked : .computing)
     }
     let megabytes = queues.reduce(0) {

@@ -29,7 +29,7 @@ extension MiniOpsPool {
   mutating func endWait(of task: TaskID) {
     let ended = waits.remove(at: waits.firstIndex { $0.waiter == task }!)
     leaveLine(ended.id)
-    if let turn = turns[task] { policy.setActivity(of: turn.thread, to: .computing, at: now) }
+    if let turn = turns[task] { policy.endWait(on: turn.thread, at: now) }
   }
 
   private mutating func leaveLine(_ wait: TaskID) {

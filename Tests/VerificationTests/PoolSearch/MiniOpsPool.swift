@@ -16,6 +16,8 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     let thread: PoolThreadID
     let job: Job
     var finishes: Int = 0
+    /// The task's wakes at the last review, once one has found it blocked.
+    var countedWakes: Int?
   }
 
   struct Queue {
@@ -124,6 +126,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
 
   mutating func start(_ task: TaskID, in turn: Turn, isBudgeted: Bool) {
     turns[task] = turn
+    turns[task]?.countedWakes = nil
     threads[turn.thread.number] = (task, nil)
     let isExempt =
       !isBudgeted || isOwedBeyondFloor(turn.thread) || isSurprise(task, on: turn.thread)
@@ -196,7 +199,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
 
   private mutating func review() {
     // They come in the order of a hash table, which would differ from run to run.
-    let observations = policy.threadsToObserve(at: now).map(\.id).sorted().map { observe($0) }
+    let observations = policy.threadsToObserve(at: now).sorted { $0.id < $1.id }.map { observe($0) }
     let usage = Resources(
       memory: process.holdings.megabytes * 1_000_000, descriptors: process.holdings.descriptors)
     let cost = Nanoseconds.microseconds(80 + observations.count)
@@ -206,8 +209,8 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     if !waits.isEmpty && policy.mayServeWaits(at: now) { letWaitersLookAgain() }
   }
 
-  private mutating func observe(_ thread: PoolThreadID) -> Observation {
-    let id = threads[thread.number].task!
+  private mutating func observe(_ inquiry: Inquiry) -> Observation {
+    let id = threads[inquiry.id.number].task!
     let task = process.tasks[id]
     if let routine = task.routine { surprises[routine.start] = Self.mostSurprises }
     let activity: BusyThread.Activity =
@@ -216,8 +219,12 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
       case .blocked: .blocked
       case .awaitingChild: .awaitingChild
       }
+    let counted = turns[id]?.countedWakes
+    let goesOnCounting = inquiry.countsWakes && (counted != nil || activity != .computing)
+    turns[id]?.countedWakes = goesOnCounting ? task.wakeCount : nil
     return Observation(
-      thread: thread, activity: activity, isInCompletionBlock: task.phase == .inCompletion,
+      thread: inquiry.id, activity: activity, isInCompletionBlock: task.phase == .inCompletion,
+      wakes: counted.map { task.wakeCount - $0 } ?? 0,
       qos: client(of: id).qos)
   }
 }

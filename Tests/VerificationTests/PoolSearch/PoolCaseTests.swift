@@ -323,6 +323,33 @@ struct PoolCaseTests {
     #expect(outcome.peak.megabytes <= (cores + 1) * megabytes + 200)
   }
 
+  /// Each holds a descriptor, which counts how many run at once.
+  private func widthOfLongOperations(repeating step: Step, cores: Int, seconds: Double) -> Int {
+    let body = [.hold(megabytes: 0, descriptors: 1)] + Array(repeating: step, count: 40)
+    let program = BlockingProgram(
+      machine: .init(cores: cores), groups: [.init(), .init(limit: 1)],
+      main: [.add(Batch(100, to: 0, body: body))])
+    var pool = MiniOpsPool(CompiledProgram(program))
+    while Double(pool.now) < seconds * Double(VirtualTime.second) && pool.step() {}
+    return pool.process.outcome.peak.descriptors
+  }
+
+  @Test(arguments: [1, 2, 8], [1_000, 3_000])
+  func longOperationsThatTakeTurnsStayNarrow(cores: Int, microseconds: Int) {
+    let sleep = Step.sleep(microseconds)
+    for turn in [.withLock(0, [sleep]), Step.addAndWait(Batch(1, to: 1, body: [sleep]))] {
+      #expect(
+        widthOfLongOperations(repeating: turn, cores: cores, seconds: 2) <= max(32, 6 * cores))
+    }
+  }
+
+  /// On many cores they begin together, and so wake in bursts.
+  @Test(arguments: Settings.cases(8, 1, 2, 16, 24), [7_000, 10_000, 13_000, 30_000])
+  func longOperationsThatSleepIndependentlyGoWide(cores: Int, microseconds: Int) {
+    #expect(
+      widthOfLongOperations(repeating: .sleep(microseconds), cores: cores, seconds: 0.27) >= 64)
+  }
+
   @Test func childrenThatComputeGetNoMoreThreadsThanOnFoundation() {
     let body: [Step] = [.hold(megabytes: 0, descriptors: 1), .runChild(50_000)]
     #expect(run(on: .init(cores: 4), .add(Batch(100, to: 0, body: body))).peak.descriptors <= 8)

@@ -26,6 +26,7 @@ struct VirtualProcess {
     fileprivate let waiter: TaskID?
     fileprivate(set) var phase: Phase = .needsSlot
     fileprivate(set) var activity: Activity = .runnable
+    fileprivate(set) var wakeCount: Int = 0
     fileprivate var place: Int = 0
     fileprivate var awaitedCount: Int = 0
     fileprivate var holdings = Holdings()
@@ -109,6 +110,7 @@ struct VirtualProcess {
   }
 
   private mutating func resume(_ id: TaskID) {
+    if tasks[id].activity != .runnable { tasks[id].wakeCount += 1 }
     tasks[id].activity = .runnable
     resumable.append(id)
   }

@@ -16,6 +16,9 @@
 
     var children: ChildProcesses { ChildProcesses(ofThreadIn: folder) }
 
+    /// How often it has been given a core, or nil if the kernel does not say.
+    var runCount: Int? { numbers(inSystemFile: "\(folder)/schedstat").dropFirst(2).first }
+
     /// The clock is read last, since the thread may only just have fallen asleep.
     var sleep: ConvoyDetector.Sleep {
       let mutex = FutexCall(ofThreadWith: clock).flatMap { $0.isForMutex ? $0.address : nil }

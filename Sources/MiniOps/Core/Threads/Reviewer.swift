@@ -4,9 +4,8 @@
     private struct Subject {
       let thread: PoolThread<Job>
       let probe: ThreadProbe
-      let suspect: PoolClient.ID?
       let jobCount: Int
-      let wasBlocked: Bool
+      let inquiry: Inquiry
     }
 
     private var meter = UsageMeter()
@@ -44,14 +43,13 @@
 
     /// The caller holds the pool's lock.
     private static func subjects(in pool: ThreadPool<Job>) -> [Subject] {
-      pool.policy.threadsToObserve(at: .now).compactMap { id, isBlocked, suspect in
+      pool.policy.threadsToObserve(at: .now).compactMap { inquiry in
         // A thread that has not woken for its job yet is asleep, but not blocked.
-        guard let thread = pool.threads[id], thread.job == nil, let probe = thread.probe else {
+        guard let thread = pool.threads[inquiry.id], thread.job == nil, let probe = thread.probe
+        else {
           return nil
         }
-        return Subject(
-          thread: thread, probe: probe, suspect: suspect, jobCount: thread.jobCount,
-          wasBlocked: isBlocked)
+        return Subject(thread: thread, probe: probe, jobCount: thread.jobCount, inquiry: inquiry)
       }
     }
 
@@ -59,18 +57,21 @@
       let (wall, process) = (Nanoseconds.now, ThreadProbe.processorTimeOfProcess)
       var areBlocked = subjects.map {
         $0.thread.observer.isBlocked(
-          $0.probe, wasBlocked: $0.wasBlocked, wall: wall, process: process)
+          $0.probe, wasBlocked: $0.inquiry.wasBlocked, wall: wall, process: process)
       }
 
       // A second look tells blocking from a brush with the allocator's lock.
-      let newlyBlocked = subjects.indices.filter { areBlocked[$0] && !subjects[$0].wasBlocked }
+      let newlyBlocked = subjects.indices.filter {
+        areBlocked[$0] && !subjects[$0].inquiry.wasBlocked
+      }
       if !newlyBlocked.isEmpty { Pause.nap(for: .microseconds(100)) }
       for index in newlyBlocked { areBlocked[index] = subjects[index].probe.isAsleep != false }
 
       convoys.beginReview(at: wall)
       for (subject, isBlocked) in zip(subjects, areBlocked) {
         subject.thread.observer.updateSleep(
-          of: subject.probe, blockedIn: isBlocked ? subject.suspect : nil, in: &convoys, at: wall)
+          of: subject.probe, blockedIn: isBlocked ? subject.inquiry.suspect : nil, in: &convoys,
+          at: wall)
       }
 
       let mayHaveChildren = areBlocked.contains(true) && ChildProcesses.exist
@@ -78,10 +79,13 @@
         subject.thread.observer.updateChildren(of: subject.probe, mayExist: mayHaveChildren)
         let asleep: BusyThread.Activity =
           subject.thread.observer.children.areComputing ? .awaitingChild : .blocked
+        let wakes = subject.thread.observer.countWakes(
+          of: subject.probe, in: subject.inquiry.countsWakes ? subject.jobCount : nil,
+          isBlocked: isBlocked)
         return Observation(
           thread: subject.thread.id, activity: isBlocked ? asleep : .computing,
           isInCompletionBlock: subject.probe.status.claimIfInCompletion(),
-          isInConvoy: convoys.isInConvoy(subject.thread.observer.sleep),
+          isInConvoy: convoys.isInConvoy(subject.thread.observer.sleep), wakes: wakes,
           arrival: subject.probe.status.arrival, qos: subject.probe.status.qos)
       }
     }
@@ -95,6 +99,8 @@
     private var hasRun = true
     private(set) var children = ChildProcesses()
     private(set) var sleep: ConvoyDetector.Sleep?
+    /// The last count of its runs. Counting begins when a review finds it blocked.
+    private var counted: (runs: Int, job: Int, processorTime: Nanoseconds)?
 
     fileprivate mutating func isBlocked(
       _ probe: ThreadProbe, wasBlocked: Bool, wall: Nanoseconds, process: Nanoseconds
@@ -112,6 +118,18 @@
       convoys.update(&sleep, processorTime: processorTime, blockedIn: client, at: now) {
         probe.sleep
       }
+    }
+
+    /// The wakes since the last review. The `job` is nil if they are of no interest.
+    fileprivate mutating func countWakes(of probe: ThreadProbe, in job: Int?, isBlocked: Bool)
+      -> Int
+    {
+      if counted?.job != job { counted = nil }
+      guard let job, isBlocked || counted != nil, processorTime != counted?.processorTime,
+        let runs = probe.runCount
+      else { return 0 }
+      defer { counted = (runs, job, processorTime) }
+      return runs - (counted?.runs ?? runs)
     }
 
     fileprivate mutating func updateChildren(of probe: ThreadProbe, mayExist: Bool) {

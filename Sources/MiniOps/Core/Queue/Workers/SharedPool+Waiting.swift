@@ -68,7 +68,7 @@
       }
       if hasAsked { lock.withLock { leaveLine(wait) } }
       if state.batch?.wait !== wait { wait.end() }
-      if let thread { update { now in policy.setActivity(of: thread, to: .computing, at: now) } }
+      if let thread { update { now in policy.endWait(on: thread, at: now) } }
     }
 
     /// Whether a wait will run some work, or be given a thread for it, when it next looks.

@@ -16,6 +16,11 @@ extension PoolPolicy {
     if isInCompletionBlock { moveToCompletions(id, at: now) }
   }
 
+  mutating func endWait(on id: PoolThreadID, at now: Nanoseconds) {
+    if busyThreads[id]?.activity == .waiting { noteWakes(1, of: id) }
+    setActivity(of: id, to: .computing, at: now)
+  }
+
   /// Whether a wait gets a thread for work of this client: it does if the client is left waiting,
   /// unless its own computing is what fills the cores. `waiter` is about to free its core.
   func waitGetsThread(for id: PoolClient.ID, from waiter: PoolThreadID? = nil, at now: Nanoseconds)

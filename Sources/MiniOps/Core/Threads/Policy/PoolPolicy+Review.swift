@@ -1,3 +1,13 @@
+/// What a review is to find out about one thread.
+struct Inquiry {
+  let id: PoolThreadID
+  /// Whether it is known to have been blocked.
+  let wasBlocked: Bool
+  /// Its client, if it could be in a convoy that matters.
+  let suspect: PoolClient.ID?
+  let countsWakes: Bool
+}
+
 /// What a review has found one thread doing.
 struct Observation {
   let thread: PoolThreadID
@@ -6,6 +16,8 @@ struct Observation {
   var isInCompletionBlock = false
   /// See ``ConvoyDetector``.
   var isInConvoy = false
+  /// How often it has woken since the last review, if an earlier one found it blocked in this job.
+  var wakes = 0
   /// When its work arrived, if it has gone on to later work than it was granted for.
   var arrival: Arrival = 0
   /// The quality of service of that work.
@@ -16,16 +28,15 @@ struct Observation {
 extension PoolPolicy {
   private static var longSpinningTime: Nanoseconds { .milliseconds(10_000) }
 
-  /// The threads to look at for a review, and whether each is known to have been blocked. One that
-  /// could be in a convoy that matters comes with its client.
-  func threadsToObserve(at now: Nanoseconds) -> [(
-    id: PoolThreadID, isBlocked: Bool, suspect: PoolClient.ID?
-  )] {
+  func threadsToObserve(at now: Nanoseconds) -> [Inquiry] {
     let suspects = clientsThatConvoysCouldMislead(at: now)
     return busyThreads.compactMap { id, thread in
       guard thread.activity != .waiting || thread.isOnTrial else { return nil }
       let isSuspect = suspects.contains(thread.client) && !thread.servesWait && !thread.isOvertaken
-      return (id, thread.activity == .blocked && !thread.isOnTrial, isSuspect ? thread.client : nil)
+      return Inquiry(
+        id: id, wasBlocked: thread.activity == .blocked && !thread.isOnTrial,
+        suspect: isSuspect ? thread.client : nil,
+        countsWakes: thread.activity != .waiting && countsWakes(of: thread))
     }
   }
 
@@ -42,12 +53,14 @@ extension PoolPolicy {
     _ observations: [Observation], usage: Resources?, cost: Nanoseconds, at now: Nanoseconds
   ) {
     var hasChanged = review.hasChanged
+    for seen in observations { noteWakes(seen.wakes, of: seen.thread) }
     let endsTrials = usage?.isComplete != false
     for seen in observations where apply(seen, endingTrial: endsTrials, at: now) {
       hasChanged = true
     }
     review.hasChanged = false
     noteConvoys(among: observations, at: now)
+    reviewWakes(at: now)
     if let usage {
       recordUsage(usage, at: now)
       chargeOutsiders(for: usage, at: now)
@@ -96,7 +109,7 @@ extension PoolPolicy {
     let isWorkWaiting = completions.isHoldingBack || tiers.contains { !$0.requests.isEmpty }
     if !isWorkWaiting { budget.forgetLimit() }
     guard isWorkWaiting || extraCount > 0 || trialCount > 0 else {
-      budget.pricedTurns = 0
+      (budget.pricedTurns, wakeMeters) = (0, [:])
       return review.stop()
     }
     let isQuiet =

@@ -62,6 +62,7 @@ struct PoolPolicy<Job>: ~Copyable {
   var completions = CompletionBacklog<Job>()
   var jobsOfWaits: [JobOfWait<Job>] = []
   var outsidersBudget = Budget()
+  var wakeMeters: [PoolClient.ID: WakeMeter] = [:]
   var review = ReviewSchedule()
   /// Set when the system has refused a thread, to the time for trying again.
   var retryTime: Nanoseconds?
