@@ -130,10 +130,9 @@
             try began.wait()
           }
           // The cores are full, and so is the one place for a wait beside them.
-          let makeRoom = Gate()
-          try compute(until: makeRoom)
-          for _ in 1..<ProcessProbe.usableCores { try compute(until: done) }
-          try compute(until: done, isAwaited: true)
+          // Each has a gate of its own, since bodies that shared one would block on its lock.
+          let ends = (0...ProcessProbe.usableCores).map { _ in Gate() }
+          for end in ends { try compute(until: end, isAwaited: end === ends.last) }
 
           let (first, second) = (BlockOperation {}, BlockOperation { done.open() })
           second.addDependency(first)
@@ -142,10 +141,11 @@
           Thread.detachNewThread {
             // The wait asks for a thread only once its work has been left waiting for a while.
             for _ in 0..<4 { _ = done.staysClosed() }
-            makeRoom.open()
+            ends[0].open()
           }
           try withDeadline { second.waitUntilFinished() }
           #expect(done.isOpen)
+          for end in ends { end.open() }
           crowd.release.open()
           try queue.drain()
         }
