@@ -5,6 +5,7 @@
   private struct Waiter {
     var thread: PoolThreadID?
     var latch: Latch?
+    var service = PoolWait.Service.none
     var clientsLeftWaiting: Set<PoolClient.ID> = []
   }
 
@@ -30,9 +31,9 @@
           continue
         }
         let lookBegan = Nanoseconds.now
-        let waiter = Waiter(thread: thread, latch: latch, clientsLeftWaiting: leftWaiting)
-        var client = service.needsLooks && mayLook ? look(for: wait, as: waiter) : nil
-        if client.map(PoolWait.Service.inLine) == service { client = nil }
+        let waiter = Waiter(
+          thread: thread, latch: latch, service: service, clientsLeftWaiting: leftWaiting)
+        let client = service.needsLooks && mayLook ? look(for: wait, as: waiter) : nil
         let maySleep = update { now in
           guard wait.service == service else { return false }
           if let client {
@@ -100,14 +101,17 @@
         let length = wait.searchLength
         var left = length
         let client = client(neededBy: wait, of: waiter, examining: &left)
-        if client != nil || length - left < SearchAllowance.firstLength { return client }
-        if left == 0 { wait.searchLength *= 4 }
+        // To find the client that it is already in line for is to search in vain.
+        if let client, waiter.service != .inLine(client) { return client }
+        if length - left < SearchAllowance.firstLength { break }
+        let goesFurther = left == 0 && client == nil
+        if goesFurther { wait.searchLength *= 4 }
         let mustPause = lock.withLock {
           let now = Nanoseconds.now
           wait.nextLook = searchAllowance.pay(for: length - left, among: waits.count + 1, at: now)
           return wait.nextLook > now
         }
-        if mustPause || left > 0 { break }
+        if mustPause || !goesFurther { break }
       }
       return nil
     }
