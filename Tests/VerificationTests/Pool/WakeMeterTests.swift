@@ -45,7 +45,7 @@ struct WakeMeterTests {
 
   @Test(arguments: [0.1, 1, 3])
   func threadsThatQueueForALockStayFew(hold: Double) {
-    #expect(width(after: 2_000, sleep: turns { hold }) <= 16)
+    #expect(width(after: 2_000, sleep: turns { hold }) <= 32)
   }
 
   @Test func soDoMostWhoseTurnsVary() {
@@ -53,7 +53,7 @@ struct WakeMeterTests {
       var random = SeededRandom(seed: seed)
       return width(after: 1_000, sleep: turns { .random(in: 0...2, using: &random) })
     }
-    #expect(widths.count { $0 <= 20 } >= seeds.count * 9 / 10)
+    #expect(widths.count { $0 <= 32 } >= seeds.count * 9 / 10)
   }
 
   @Test func aStallAfterQueueingGoesWide() {
@@ -75,8 +75,7 @@ struct WakeMeterTests {
       width(after: 1_000) { _, slept, _ in min(longest, first * pow(2, Double(slept))) } == 64)
   }
 
-  /// The rate of their later sleeps can happen to be that of the first ones, which looks like queueing.
-  @Test func soDoNearlyAllThatBeginWithShortSleeps() {
+  @Test func soDoThoseThatBeginWithShortSleeps() {
     let widths = seeds.map { seed in
       var random = SeededRandom(seed: seed)
       let (count, period) = (
@@ -84,7 +83,13 @@ struct WakeMeterTests {
       )
       return width(after: 1_000) { _, slept, _ in slept < count ? 1 : period }
     }
-    #expect(widths.count { $0 < 64 } <= seeds.count / 20)
+    #expect(widths.allSatisfy { $0 == 64 })
+  }
+
+  /// While threads are added, their first wakes keep the total level.
+  @Test(arguments: [10, 16, 17, 20], [8, 9, 10.5])
+  func soDoThoseWhoseFirstWakesMatchTheLaterOnes(count: Int, period: Double) {
+    #expect(width(after: 1_500) { _, slept, _ in slept < count ? 0.6 : period } == 64)
   }
 
   @Test(arguments: [5.0, 20]) func soDoThoseThatPollAtRandom(mean: Double) {

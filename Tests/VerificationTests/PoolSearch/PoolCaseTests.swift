@@ -339,7 +339,7 @@ struct PoolCaseTests {
     let sleep = Step.sleep(microseconds)
     for turn in [.withLock(0, [sleep]), Step.addAndWait(Batch(1, to: 1, body: [sleep]))] {
       #expect(
-        widthOfLongOperations(repeating: turn, cores: cores, seconds: 2) <= max(32, 6 * cores))
+        widthOfLongOperations(repeating: turn, cores: cores, seconds: 2) <= max(48, 8 * cores))
     }
   }
 

@@ -16,7 +16,7 @@ struct Observation {
   var isInCompletionBlock = false
   /// See ``ConvoyDetector``.
   var isInConvoy = false
-  /// How often it has woken since the last review, if an earlier one found it blocked in this job.
+  /// How often it has woken or been preempted since that was last counted in this job.
   var wakes = 0
   /// When its work arrived, if it has gone on to later work than it was granted for.
   var arrival: Arrival = 0

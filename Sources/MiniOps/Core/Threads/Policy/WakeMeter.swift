@@ -1,8 +1,11 @@
 /// Tells whether a queue's threads only take turns at something, from how often they wake.
 ///
 /// Long operations finish nothing for a while, which looks like a stall. But each use of a lock, a
-/// database or a device wakes one. If over twice the threads share about as many wakes as before,
-/// they are queueing for it, and more would only lengthen that line.
+/// database or a device wakes one. If twice as many threads wake about as often in total, they are
+/// queueing for it, and more would only lengthen that line.
+///
+/// New threads that wake often at first can look the same. So growth pauses until the rate has
+/// settled, and stops only if it settles no higher after one more doubling.
 struct WakeMeter {
   /// Wakes over a time, in nanoseconds.
   private struct Sample {
@@ -12,6 +15,8 @@ struct WakeMeter {
 
     var rate: Double { wakes / time }
     var threads: Double { threadTime / time }
+    /// Whether its rate owes little to chance.
+    var isLong: Bool { wakes >= 8 * max(8, threads) }
     var halved: Sample { Sample(wakes: wakes / 2, time: time / 2, threadTime: threadTime / 2) }
 
     static func + (a: Sample, b: Sample) -> Sample {
@@ -24,15 +29,21 @@ struct WakeMeter {
   /// A review takes a while to get round the threads, which blurs any shorter sample.
   private static var shortestTime: Double { Double(Nanoseconds.milliseconds(3)) }
 
-  /// One for each number of threads, from the fewest. Dropped once the queueing has lasted.
+  private enum Phase { case growing, pausing, queueing }
+
+  private var phase = Phase.growing
+  /// The rate at which the phase began, unless it is growing.
+  private var level = 0.0
+  /// Where the rate settled before this growth, if it did.
+  private var settledRate: Double?
+  /// One for each number of threads in this growth, from the fewest.
   private var earlier: [Sample] = []
   private var current = Sample()
   private var wakesOfThreads: [PoolThreadID: Double] = [:]
-  /// The rates at which they count as still queueing.
-  private var level: Range<Double>?
   private var lastReview: Nanoseconds
 
-  var isQueueing: Bool { level != nil }
+  /// Whether more threads are of no use, or that is being found out.
+  var isQueueing: Bool { phase != .growing }
 
   init(at now: Nanoseconds) {
     lastReview = now
@@ -49,49 +60,64 @@ struct WakeMeter {
     lastReview = now
     current.time += elapsed
     current.threadTime += elapsed * Double(threads)
-    let wakesDue = current.time * (level?.lowerBound ?? 0)
+    let wakesDue = isQueueing ? current.time * level / 2 : 0
     guard current.time >= Self.shortestTime, max(current.wakes, wakesDue) >= Self.fewestWakes else {
       return
     }
-    guard let rates = level ?? ratesLevelWithHalfTheThreads, rates.contains(current.rate) else {
-      return closeSample()
+    // A lock is held now for longer and now for less, which must not widen the queue each time.
+    let isSteady = (level / 2..<level * 2).contains(current.rate) && areWakesShared
+    switch phase {
+    case .growing:
+      guard isLevelWithFewerThreads else { return keepSample() }
+      if areWakesShared { return pause() }
+    case .pausing:
+      guard isSteady else { return resumeGrowth(settled: false) }
+      guard current.isLong else { return }
+      let hasGained = settledRate.map { current.rate > 1.3 * $0 } ?? true
+      if hasGained { return resumeGrowth(settled: true) }
+      (phase, level) = (.queueing, current.rate)
+    case .queueing:
+      guard isSteady else { return resumeGrowth(settled: true) }
     }
-    level = areWakesShared ? rates : nil
-    guard current.wakes >= 8 * max(current.threads, Self.fewestWakes) else { return }
-    if isQueueing && !earlier.isEmpty {
-      // A lock is held now for longer and now for less, which must not widen the queue each time.
-      (level, earlier) = (current.rate / 2..<current.rate * 2, [])
-    }
-    forgetHalf()
+    if current.isLong { forgetHalf() }
   }
 
-  private var ratesLevelWithHalfTheThreads: Range<Double>? {
+  private var isLevelWithFewerThreads: Bool {
     let narrow = earlier.prefix { 2 * $0.threads <= current.threads }
-    // A few threads that sleep independently can be level by chance.
-    guard current.threads >= 8, !narrow.isEmpty else { return nil }
+    // Two or three threads that sleep independently can be level by chance.
+    guard current.threads >= 4, !narrow.isEmpty else { return false }
     let before = narrow.reduce(Sample(), +).rate
-    // If each new thread wakes a few times, that keeps the rate up only until no more come.
-    let (least, most) = (max(before, current.rate) / 1.5, before * 1.5)
-    return least < most ? least..<most : nil
+    return (before / 1.5..<before * 1.5).contains(current.rate)
   }
 
   /// The rate is also level if the first few poll, and the others stay asleep.
   private var areWakesShared: Bool {
+    let counts = wakesOfThreads.values.sorted(by: >)
+    let total = counts.reduce(0, +)
     // Not every thread of a slow line has had a turn yet, and one turn is a few wakes.
-    let few = Int(min(current.threads / 2, current.wakes / 4))
-    return wakesOfThreads.values.sorted(by: >).prefix(few).reduce(0, +) < 0.8 * current.wakes
+    let few = Int(min(current.threads / 2, total / 4))
+    return counts.prefix(few).reduce(0, +) < 0.8 * total
   }
 
-  private mutating func closeSample() {
-    // If queueing has ended, the work has changed, and what was measured before says nothing of it.
-    if isQueueing { earlier = [] }
+  /// The rate must settle with no new threads in it.
+  private mutating func pause() {
+    (phase, level, current) = (.pausing, current.rate, Sample())
+  }
+
+  /// What the pause has shown replaces what was measured before it.
+  private mutating func resumeGrowth(settled: Bool) {
+    (phase, earlier, settledRate) = (.growing, [], settled ? current.rate : nil)
+    keepSample()
+  }
+
+  private mutating func keepSample() {
     earlier.removeAll { [current] in $0.threads >= current.threads + 1 }
     if let same = earlier.last, same.threads + 1 > current.threads {
       earlier[earlier.count - 1] = same.halved + current
     } else {
       earlier.append(current)
     }
-    (current, wakesOfThreads, level) = (Sample(), [:], nil)
+    (current, wakesOfThreads) = (Sample(), [:])
   }
 
   private mutating func forgetHalf() {
