@@ -324,13 +324,13 @@ struct PoolCaseTests {
   }
 
   /// Each holds a descriptor, which counts how many run at once.
-  private func widthOfLongOperations(repeating step: Step, cores: Int, seconds: Double) -> Int {
-    let body = [.hold(megabytes: 0, descriptors: 1)] + Array(repeating: step, count: 40)
+  private func widthOfOperations(taking steps: [Step], cores: Int, after milliseconds: Int) -> Int {
+    let body = [.hold(megabytes: 0, descriptors: 1)] + steps
     let program = BlockingProgram(
       machine: .init(cores: cores), groups: [.init(), .init(limit: 1)],
       main: [.add(Batch(100, to: 0, body: body))])
     var pool = MiniOpsPool(CompiledProgram(program))
-    while Double(pool.now) < seconds * Double(VirtualTime.second) && pool.step() {}
+    while pool.now < VirtualTime(milliseconds) * .millisecond && pool.step() {}
     return pool.process.outcome.peak.descriptors
   }
 
@@ -338,16 +338,18 @@ struct PoolCaseTests {
   func longOperationsThatTakeTurnsStayNarrow(cores: Int, microseconds: Int) {
     let sleep = Step.sleep(microseconds)
     for turn in [.withLock(0, [sleep]), Step.addAndWait(Batch(1, to: 1, body: [sleep]))] {
-      #expect(
-        widthOfLongOperations(repeating: turn, cores: cores, seconds: 2) <= max(48, 8 * cores))
+      let turns = [Step](repeating: turn, count: 40)
+      #expect(widthOfOperations(taking: turns, cores: cores, after: 2_000) <= max(48, 8 * cores))
     }
   }
 
   /// On many cores they begin together, and so wake in bursts.
   @Test(arguments: Settings.cases(8, 1, 2, 16, 24), [7_000, 10_000, 13_000, 30_000])
   func longOperationsThatSleepIndependentlyGoWide(cores: Int, microseconds: Int) {
-    #expect(
-      widthOfLongOperations(repeating: .sleep(microseconds), cores: cores, seconds: 0.27) >= 64)
+    // None finishes in this time, which could widen the queue for another reason.
+    let sleeps = [Step](repeating: .sleep(microseconds), count: 100)
+    #expect(widthOfOperations(taking: sleeps, cores: cores, after: 250) >= 32)
+    #expect(widthOfOperations(taking: sleeps, cores: cores, after: 500) >= 64)
   }
 
   @Test func childrenThatComputeGetNoMoreThreadsThanOnFoundation() {
