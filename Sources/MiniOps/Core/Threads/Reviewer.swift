@@ -120,7 +120,7 @@
       }
     }
 
-    /// The wakes since the last review. The `job` is nil if they are of no interest.
+    /// The wakes since the last count. The `job` is nil if they are of no interest.
     fileprivate mutating func countWakes(of probe: ThreadProbe, in job: Int?, isBlocked: Bool)
       -> Int
     {

@@ -2,9 +2,9 @@
 extension PoolPolicy {
   /// Counting is dear, so it ends for a queue that has gone wide without queueing.
   func countsWakes(of thread: BusyThread) -> Bool {
-    guard !thread.servesWait, !thread.isOvertaken, let client = clients[thread.client],
-      client.allowance.limit == 0
-    else { return false }
+    guard thread.isActive, let client = clients[thread.client], client.allowance.limit == 0 else {
+      return false
+    }
     return client.activeThreads < ThreadAllowance.range
       || wakeMeters[thread.client]?.isQueueing == true
   }
@@ -20,7 +20,8 @@ extension PoolPolicy {
 
   /// A queue whose threads keep taking turns has not stalled, though nothing may finish.
   mutating func reviewWakes(at now: Nanoseconds) {
-    for id in wakeMeters.keys {
+    // The keys themselves would share the table, so that each meter was copied to be changed.
+    for id in Array(wakeMeters.keys) {
       guard let client = clients[id], !client.isIdle else {
         wakeMeters[id] = nil
         continue

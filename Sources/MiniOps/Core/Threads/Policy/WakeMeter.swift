@@ -64,8 +64,6 @@ struct WakeMeter {
     guard current.time >= Self.shortestTime, max(current.wakes, wakesDue) >= Self.fewestWakes else {
       return
     }
-    // A lock is held now for longer and now for less, which must not widen the queue each time.
-    let isSteady = (level / 2..<level * 2).contains(current.rate) && areWakesShared
     switch phase {
     case .growing:
       guard isLevelWithFewerThreads else { return keepSample() }
@@ -81,6 +79,9 @@ struct WakeMeter {
     }
     if current.isLong { forgetHalf() }
   }
+
+  /// A lock is held now for longer and now for less, which must not widen the queue each time.
+  private var isSteady: Bool { (level / 2..<level * 2).contains(current.rate) && areWakesShared }
 
   private var isLevelWithFewerThreads: Bool {
     let narrow = earlier.prefix { 2 * $0.threads <= current.threads }
