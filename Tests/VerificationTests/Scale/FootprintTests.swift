@@ -1,5 +1,6 @@
 #if os(Linux)
   @testable import BenchKit
+  import Foundation
   import MiniOps
   import TestSupport
   import Testing
@@ -70,6 +71,33 @@
           try eventually(progress: { queue.operationCount }) { queue.operationCount == 1 }
           #expect(Meter.heapBytes - before < 600_000)
           release.open()
+        }
+      }
+    }
+
+    @Test func manyQueuesHoldLittleOnceTheyAreIdle() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread(within: Settings.timeLimit) {
+          let (queues, runs) = ((0..<2_000).map { _ in OperationQueue() }, Locked(0))
+          for (index, queue) in queues.enumerated() {
+            queue.maxConcurrentOperationCount = [-1, 1, 3][index % 3]
+            if index % 5 == 0 { queue.underlyingQueue = .global() }
+          }
+          let before = Meter.heapBytes
+          // The second round begins with the buffers freed.
+          for round in 1...2 {
+            for queue in queues {
+              for priority in [Operation.QueuePriority.low, .normal, .high] {
+                let operation = Operation()
+                (operation.queuePriority, operation.qualityOfService) = (priority, .utility)
+                operation.completionBlock = { runs.increment() }
+                queue.addOperation(operation)
+                for _ in 0..<3 { queue.addOperation { runs.increment() } }
+              }
+            }
+            try eventually(progress: { runs.value }) { runs.value == round * 12 * queues.count }
+            try eventually { Meter.heapBytes - before < 1_000 * queues.count }
+          }
         }
       }
     }

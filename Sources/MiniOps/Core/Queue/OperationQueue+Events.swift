@@ -33,6 +33,7 @@ extension OperationQueue {
       wasEmpty = isEmpty
       emptyFlag.store(isEmpty, ordering: .releasing)
     }
+    if isEmpty && !IdleStorage.isKept { scheduler.freeStorageIfIdle() }
     // The caller holds the queue too, so this is never its last release.
     if scheduler.hasOperations != (selfReference != nil) {
       selfReference = scheduler.hasOperations ? self : nil

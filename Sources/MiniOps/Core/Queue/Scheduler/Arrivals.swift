@@ -40,6 +40,9 @@ struct Arrivals {
     return nextChange < .max ? earlier[0].arrival : taken < newest.end ? newest.arrival : .latest
   }
 
+  /// No work may be waiting.
+  mutating func freeStorage() { (earlier, nextChange) = (FIFO(), .max) }
+
   @inline(never)
   private mutating func takeNumber() -> Arrival {
     guard let number = Arrival.take() else { return .latest }

@@ -152,6 +152,20 @@ struct Scheduler: ~Copyable {
     }
   }
 
+  /// Frees the buffers that are kept for the next work, if nothing at all is under way.
+  @inline(never)
+  mutating func freeStorageIfIdle() {
+    guard !hasOperations, !isInboxOpen, workers.isEmpty, lists.withCompletions.isEmpty else {
+      return
+    }
+    line.freeStorage()
+    arrivals.freeStorage()
+    lists = WorkLists()
+    vetoed = IndexedDeque()
+    parked = IndexedDeque()
+    queue.whileKeptAlive { $0.inbox.freeStorage() }
+  }
+
   // MARK: The inbox
 
   /// Whether an ordinary entry could join the line late and nobody could tell: it would outrank

@@ -55,6 +55,12 @@ final class Inbox: @unchecked Sendable {
     if !staysOpen { collected.trim() }
     return (collectedArrival, staysOpen)
   }
+
+  /// It must be closed.
+  func freeStorage() {
+    collected = Batch()
+    lock.withLock { incoming = Batch() }
+  }
 }
 
 extension Entry {

@@ -179,7 +179,11 @@ struct Line: ~Copyable {
       freeNumbers.append(segment.header.number)
       segment.deallocate()
     }
-    guard isEmpty && table.count > retainedCapacity else { return }
+    if isEmpty && table.count > retainedCapacity { freeStorage() }
+  }
+
+  /// It must be empty.
+  mutating func freeStorage() {
     last?.deallocate()
     (first, last, table, freeNumbers) = (nil, nil, [], [])
   }
