@@ -28,7 +28,7 @@ struct WakeMeterTests {
         threads[next].wake += sleep(next, threads[next].count, threads[next].wake)
       }
       meter.review(threads: threads.count, at: .milliseconds(time))
-      if !meter.isQueueing { threads.append((now + sleep(threads.count, 0, now), 0)) }
+      if !meter.holdsGrowth { threads.append((now + sleep(threads.count, 0, now), 0)) }
       if threads.count == ThreadAllowance.range { break }
     }
     return threads.count
@@ -56,9 +56,19 @@ struct WakeMeterTests {
     #expect(widths.count { $0 <= 32 } >= seeds.count * 9 / 10)
   }
 
-  @Test func aStallAfterQueueingGoesWide() {
-    let turn = turns { 1 }
-    #expect(width(after: 1_400) { $2 < 1_000 ? turn($0, $1, $2) : .infinity } == 64)
+  @Test(arguments: [40.0, 100, 200]) func soDoThoseWhoseLockIsSometimesHeldForLong(hold: Double) {
+    var count = 0
+    let sleep = turns {
+      count += 1
+      return count.isMultiple(of: 1_000) ? hold : 1
+    }
+    #expect(width(after: 6_000, sleep: sleep) <= 32)
+  }
+
+  /// The last in line has its turn a little after the others have stopped.
+  @Test(arguments: [1.0, 3, 6]) func aStallAfterQueueingGoesWide(hold: Double) {
+    let turn = turns { hold }
+    #expect(width(after: 4_000) { $2 < 3_000 ? turn($0, $1, $2) : .infinity } == 64)
   }
 
   @Test(arguments: [1.0, 3, 20, 100])

@@ -325,10 +325,16 @@ struct PoolCaseTests {
 
   /// Each holds a descriptor, which counts how many run at once.
   private func widthOfOperations(taking steps: [Step], cores: Int, after milliseconds: Int) -> Int {
-    let body = [.hold(megabytes: 0, descriptors: 1)] + steps
+    widthOfOperations(
+      taking: Array(repeating: steps, count: 100), cores: cores, after: milliseconds)
+  }
+
+  private func widthOfOperations(taking bodies: [[Step]], cores: Int, after milliseconds: Int)
+    -> Int
+  {
     let program = BlockingProgram(
       machine: .init(cores: cores), groups: [.init(), .init(limit: 1)],
-      main: [.add(Batch(100, to: 0, body: body))])
+      main: bodies.map { .add(Batch(1, to: 0, body: [.hold(megabytes: 0, descriptors: 1)] + $0)) })
     var pool = MiniOpsPool(CompiledProgram(program))
     while pool.now < VirtualTime(milliseconds) * .millisecond && pool.step() {}
     return pool.process.outcome.peak.descriptors
@@ -341,6 +347,14 @@ struct PoolCaseTests {
       let turns = [Step](repeating: turn, count: 40)
       #expect(widthOfOperations(taking: turns, cores: cores, after: 2_000) <= max(48, 8 * cores))
     }
+  }
+
+  @Test(arguments: Settings.cases(2, 1, 8), [2, 5, 10, 20])
+  func soDoThoseAmongWhichAFewAreShort(cores: Int, oneIn count: Int) {
+    let bodies = (1...200).map {
+      [Step](repeating: .withLock(0, [.sleep(3_000)]), count: $0.isMultiple(of: count) ? 1 : 40)
+    }
+    #expect(widthOfOperations(taking: bodies, cores: cores, after: 6_000) <= 70)
   }
 
   /// On many cores they begin together, and so wake in bursts.

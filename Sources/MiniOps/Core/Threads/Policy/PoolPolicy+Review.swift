@@ -32,7 +32,7 @@ extension PoolPolicy {
     let suspects = clientsThatConvoysCouldMislead(at: now)
     return busyThreads.compactMap { id, thread in
       guard thread.activity != .waiting || thread.isOnTrial else { return nil }
-      let isSuspect = suspects.contains(thread.client) && thread.isActive
+      let isSuspect = suspects.contains(thread.client) && !thread.servesWait && !thread.isOvertaken
       return Inquiry(
         id: id, wasBlocked: thread.activity == .blocked && !thread.isOnTrial,
         suspect: isSuspect ? thread.client : nil,

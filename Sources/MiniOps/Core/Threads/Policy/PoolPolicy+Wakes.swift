@@ -1,12 +1,14 @@
 // What the policy makes of a `WakeMeter`.
 extension PoolPolicy {
-  /// Counting is dear, so it ends for a queue that has gone wide without queueing.
+  /// Counting is dear, so it ends for a queue that has gone wide without queueing. Threads that short
+  /// work has overtaken count too, since they may still be taking turns.
   func countsWakes(of thread: BusyThread) -> Bool {
-    guard thread.isActive, let client = clients[thread.client], client.allowance.limit == 0 else {
+    guard !thread.servesWait, let client = clients[thread.client], client.allowance.limit == 0
+    else {
       return false
     }
-    return client.activeThreads < ThreadAllowance.range
-      || wakeMeters[thread.client]?.isQueueing == true
+    return client.threads.busy < ThreadAllowance.range
+      || wakeMeters[thread.client]?.holdsGrowth == true
   }
 
   mutating func noteWakes(_ count: Int, of id: PoolThreadID) {
@@ -26,10 +28,10 @@ extension PoolPolicy {
         wakeMeters[id] = nil
         continue
       }
-      wakeMeters[id]?.review(threads: client.activeThreads, at: now)
-      guard wakeMeters[id]?.isQueueing == true else { continue }
+      wakeMeters[id]?.review(threads: client.threads.busy, at: now)
+      guard wakeMeters[id]?.holdsGrowth == true else { continue }
       withClient(id, at: now) { client in
-        client.allowance.postponeGrowth(at: now)
+        client.allowance.stopWidening(at: now)
         // Reviews pass over threads in known waits, whose work would then seem only to compute.
         (client.lastBlocked, client.onlyComputes) = (now, false)
       }

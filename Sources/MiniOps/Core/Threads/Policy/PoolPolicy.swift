@@ -119,6 +119,7 @@ struct PoolPolicy<Job>: ~Copyable {
       client.requests += 1
       return wasIdle
     }
+    if wasIdle && !wakeMeters.isEmpty { wakeMeters[id] = nil }
     review.hasChanged = true
     let request = Request(
       client: id, job: job, arrival: arrival, time: now, home: home ?? id.qos.home,

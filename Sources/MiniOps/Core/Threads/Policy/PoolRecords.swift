@@ -141,9 +141,6 @@ struct BusyThread {
     activity.isBlocked ? 0 : now - (activity == .spinning ? began : max(began, activityBegan))
   }
 
-  /// Whether it counts against its client's allowance.
-  var isActive: Bool { !servesWait && !isOvertaken }
-
   /// A guess that is not asleep in the user's code. One in a known wait may have lent a core.
   var isWrongGuess: Bool { isGuess && activity != .blocked }
 }

@@ -85,14 +85,9 @@ struct ThreadAllowance {
     hasGrownSinceFinish = true
   }
 
-  /// The silence is known to be no stall. The next review says whether that still holds.
-  mutating func postponeGrowth(at now: Nanoseconds) {
-    nextGrowth = max(nextGrowth, now + ReviewSchedule.longestInterval)
-  }
-
-  /// More threads are known to be of no use for now, whatever the finishing rate says.
+  /// More threads are of no use until the next review, whatever the finishing rate says.
   mutating func stopWidening(at now: Nanoseconds) {
-    postponeGrowth(at: now)
+    nextGrowth = max(nextGrowth, now + ReviewSchedule.longestInterval)
     guard let before = fallback, before.threads < threads else { return }
     meter = RateMeter(skipping: threads, window: window)
     (threads, fallback, isWidening) = (before.threads, nil, false)

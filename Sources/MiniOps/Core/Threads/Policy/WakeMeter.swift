@@ -41,15 +41,19 @@ struct WakeMeter {
   private var current = Sample()
   private var wakesOfThreads: [PoolThreadID: Double] = [:]
   private var lastReview: Nanoseconds
+  private var hasWakesSinceReview = false
+  /// When wakes last bore out the phase.
+  private var lastSteady: Nanoseconds
 
   /// Whether more threads are of no use, or that is being found out.
-  var isQueueing: Bool { phase != .growing }
+  var holdsGrowth: Bool { phase != .growing }
 
   init(at now: Nanoseconds) {
-    lastReview = now
+    (lastReview, lastSteady) = (now, now)
   }
 
   mutating func record(_ count: Int, of thread: PoolThreadID) {
+    hasWakesSinceReview = true
     current.wakes += Double(count)
     wakesOfThreads[thread, default: 0] += Double(count)
   }
@@ -60,7 +64,11 @@ struct WakeMeter {
     lastReview = now
     current.time += elapsed
     current.threadTime += elapsed * Double(threads)
-    let wakesDue = isQueueing ? current.time * level / 2 : 0
+    if phase == .growing || hasWakesSinceReview && isSteady { lastSteady = now }
+    hasWakesSinceReview = false
+    // One long hold of a lock must not widen the queue, but a stall or a change of work does.
+    if now - lastSteady > ThreadAllowance.stallTime { return resumeGrowth(settled: true) }
+    let wakesDue = holdsGrowth ? current.time * level / 2 : 0
     guard current.time >= Self.shortestTime, max(current.wakes, wakesDue) >= Self.fewestWakes else {
       return
     }
@@ -74,13 +82,12 @@ struct WakeMeter {
       let hasGained = settledRate.map { current.rate > 1.3 * $0 } ?? true
       if hasGained { return resumeGrowth(settled: true) }
       (phase, level) = (.queueing, current.rate)
-    case .queueing:
-      guard isSteady else { return resumeGrowth(settled: true) }
+    case .queueing: break
     }
     if current.isLong { forgetHalf() }
   }
 
-  /// A lock is held now for longer and now for less, which must not widen the queue each time.
+  /// A lock is held now for longer and now for less.
   private var isSteady: Bool { (level / 2..<level * 2).contains(current.rate) && areWakesShared }
 
   private var isLevelWithFewerThreads: Bool {
