@@ -5,6 +5,8 @@ struct Floor {
   static var period: Nanoseconds { .milliseconds(999) }
   /// Work that waits this long for a core may be what the bodies there are spinning for.
   static var patience: Nanoseconds { .milliseconds(450) }
+  /// How long further bodies must have lasted to be taken for spinners too.
+  fileprivate static var longPatience: Nanoseconds { .milliseconds(10_000) }
   /// Dispatch's threads exit when they have been idle for this long.
   fileprivate static var idleTime: Nanoseconds { .milliseconds(5_000) }
 
@@ -111,5 +113,31 @@ extension PoolPolicy {
   func threadsByAge(in tier: Int) -> [BusyThread] {
     busyThreads.values.filter { $0.client.qos.index == tier && !$0.servesWait }
       .sorted { ($0.arrival, $0.began) < ($1.arrival, $1.began) }
+  }
+
+  // MARK: Bodies that spin
+
+  /// Whether so many bodies may be spinning that the floor should fill without regard to the cores.
+  func mayBodiesBeSpinning(in tier: Int) -> Bool { tiers[tier].threads.spinning >= limits.width }
+
+  /// If every core has been in one body for long, those stop counting, which allows two a core.
+  ///
+  /// Dispatch may have more, from an earlier stall that took no time here. So further bodies stop
+  /// counting too, to free one core at a time and ever more slowly, since they may only be long.
+  mutating func discountSpinners(in tier: Int, at now: Nanoseconds) {
+    let (threads, isFirstTime) = (tiers[tier].threads, !mayBodiesBeSpinning(in: tier))
+    let cores = isFirstTime ? limits.width - threads.spinning : limits.width
+    guard threads.computing >= cores else { return }
+    let usual = max(2 * limits.width, floorSize(in: tier) + 1)
+    let added = min(max(threads.spinning + threads.computing - usual, 0), 20)
+    let patience = isFirstTime ? Floor.patience : Floor.longPatience << added
+    let long = busyThreads.filter {
+      $1.client.qos.index == tier && $1.activity == .computing
+        && $1.timeOnCore(at: now) >= patience
+    }
+    guard long.count >= cores else { return }
+    for id in long.keys.sorted().prefix(isFirstTime ? cores : long.count - cores + 1) {
+      setActivity(of: id, to: .spinning, at: now)
+    }
   }
 }

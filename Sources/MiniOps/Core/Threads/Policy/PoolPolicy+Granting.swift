@@ -128,7 +128,7 @@ extension PoolPolicy {
       client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,
       began: now,
       timeSlice: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
-      turnCount: tiers[home.index].resting.turnCount, activity: .computing)
+      turnCount: homes[home.index].turnCount, activity: .computing)
     thread.servesOutsider = reason == .outsidersWait
     thread.isGuess =
       reason == .guess
@@ -152,14 +152,14 @@ extension PoolPolicy {
   private mutating func takeThread(from home: Home)
     -> (thread: PoolThreadID, home: Home, source: ThreadSource)
   {
-    if !tiers[home.index].idle.isEmpty { return (tiers[home.index].takeIdleThread(), home, .idle) }
+    if !homes[home.index].idle.isEmpty { return (homes[home.index].take(), home, .idle) }
     // A thread's priority is fixed, but the wrong one is better than no thread.
-    if retryTime != nil, let other = tiers.firstIndex(where: { !$0.idle.isEmpty }) {
-      return (tiers[other].takeIdleThread(), Home(index: other), .idle)
+    if retryTime != nil, let other = homes.firstIndex(where: { !$0.idle.isEmpty }) {
+      return (homes[other].take(), Home(index: other), .idle)
     }
     // Otherwise each home in turn could leave a full set of extra threads idle.
-    let crowded = tiers.firstIndex { $0.idle.count > limits.width }
-    let replaced = crowded.map { tiers[$0].takeIdleThread(oldest: true) }
+    let crowded = homes.firstIndex { $0.idle.count > limits.width }
+    let replaced = crowded.map { homes[$0].take(oldest: true) }
     threadsStarted += 1
     return (PoolThreadID(number: threadsStarted), home, .new(qos: home.qos, replacing: replaced))
   }

@@ -26,8 +26,6 @@ struct Observation {
 
 // The decisions that come with time passing, and with what the pool sees its threads do.
 extension PoolPolicy {
-  private static var longSpinningTime: Nanoseconds { .milliseconds(10_000) }
-
   func threadsToObserve(at now: Nanoseconds) -> [Inquiry] {
     let suspects = clientsThatConvoysCouldMislead(at: now)
     return busyThreads.compactMap { id, thread in
@@ -179,31 +177,5 @@ extension PoolPolicy {
     clients[known.client]?.hasBeenPriced = true
     budget.pricedTurns += 1
     review.closeLooks.hasPricedTrial = true
-  }
-
-  // MARK: Bodies that spin
-
-  /// Whether so many bodies may be spinning that the floor should fill without regard to the cores.
-  func mayBodiesBeSpinning(in tier: Int) -> Bool { tiers[tier].threads.spinning >= limits.width }
-
-  /// If every core has been in one body for long, those stop counting, which allows two a core.
-  ///
-  /// Dispatch may have more, from an earlier stall that took no time here. So further bodies stop
-  /// counting too, to free one core at a time and ever more slowly, since they may only be long.
-  private mutating func discountSpinners(in tier: Int, at now: Nanoseconds) {
-    let (threads, isFirstTime) = (tiers[tier].threads, !mayBodiesBeSpinning(in: tier))
-    let cores = isFirstTime ? limits.width - threads.spinning : limits.width
-    guard threads.computing >= cores else { return }
-    let usual = max(2 * limits.width, floorSize(in: tier) + 1)
-    let added = min(max(threads.spinning + threads.computing - usual, 0), 20)
-    let patience = isFirstTime ? Floor.patience : Self.longSpinningTime << added
-    let long = busyThreads.filter {
-      $1.client.qos.index == tier && $1.activity == .computing
-        && $1.timeOnCore(at: now) >= patience
-    }
-    guard long.count >= cores else { return }
-    for id in long.keys.sorted().prefix(isFirstTime ? cores : long.count - cores + 1) {
-      setActivity(of: id, to: .spinning, at: now)
-    }
   }
 }

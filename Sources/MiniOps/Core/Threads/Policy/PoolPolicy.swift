@@ -27,14 +27,11 @@ struct PoolPolicy<Job>: ~Copyable {
     case new(qos: QoS, replacing: PoolThreadID?)
   }
 
-  /// The requests and threads of one quality of service, and the idle threads of one ``Home``.
+  /// The requests and the busy threads of one quality of service.
   struct Tier {
     var requests = RequestLine<Job>()
     var floor = Floor()
     var threads = ThreadCounts()
-    /// The last is the first to be used again. It is the most recently used, or one that is awake.
-    var idle: [PoolThreadID] = []
-    var resting = RestingThreads()
     /// How long the longest recent body kept a core. It fades with each turn.
     var longestBody: Nanoseconds = 0
     var oldestShare = OldestShare()
@@ -45,16 +42,11 @@ struct PoolPolicy<Job>: ~Copyable {
 
     /// A body has kept a core for this long, and has then returned or blocked.
     mutating func noteBody(of time: Nanoseconds) { longestBody = max(longestBody, time) }
-
-    mutating func takeIdleThread(oldest: Bool = false) -> PoolThreadID {
-      let thread = oldest ? idle.removeFirst() : idle.removeLast()
-      resting.forget(thread)
-      return thread
-    }
   }
 
   var limits: PoolLimits
-  var tiers = [Tier](repeating: Tier(), count: Home.count)
+  var tiers = [Tier](repeating: Tier(), count: QoS.count)
+  var homes = [RestingThreads](repeating: RestingThreads(), count: Home.count)
   var clients: [PoolClient.ID: PoolClient] = [:]
   var busyThreads: [PoolThreadID: BusyThread] = [:]
   var budget = Budget()
@@ -81,9 +73,9 @@ struct PoolPolicy<Job>: ~Copyable {
     self.limits = limits
   }
 
-  var threadCount: Int { tiers.reduce(0) { $0 + $1.threads.all + $1.idle.count } }
+  var threadCount: Int { homes.reduce(busyThreads.count) { $0 + $1.idle.count } }
   var busyClients: Set<PoolClient.ID> { Set(busyThreads.values.lazy.map(\.client)) }
-  var canSupplyThread: Bool { retryTime == nil || tiers.contains { !$0.idle.isEmpty } }
+  var canSupplyThread: Bool { retryTime == nil || homes.contains { !$0.idle.isEmpty } }
 
   func hasFreeCore(in tier: Int) -> Bool { tiers[tier].threads.computing < limits.width }
 
@@ -165,7 +157,7 @@ struct PoolPolicy<Job>: ~Copyable {
     }
     let timeOnCore = hasBlocked ? thread.timeSeenOnCore : thread.timeOnCore(at: now)
     countTimeOnCore(timeOnCore, of: thread, at: now)
-    tiers[thread.home.index].idle.append(id)
+    homes[thread.home.index].add(id)
     justBlocked = justBlocked.setting(thread.client.qos, to: hasBlocked)
     tiers[tier].longestBody /= 2
     if !hasBlocked {
@@ -199,9 +191,7 @@ struct PoolPolicy<Job>: ~Copyable {
 
   /// Returns false if the thread is not idle.
   mutating func retire(_ id: PoolThreadID, at now: Nanoseconds) -> Bool {
-    guard let tier = tiers.firstIndex(where: { $0.idle.contains(id) }) else { return false }
-    tiers[tier].idle.removeAll { $0 == id }
-    tiers[tier].resting.forget(id)
+    guard homes.indices.contains(where: { homes[$0].remove(id) }) else { return false }
     forgetIdleClients(at: now)
     return true
   }
@@ -239,7 +229,7 @@ struct PoolPolicy<Job>: ~Copyable {
   @inline(__always)
   mutating func countInTiers(_ thread: BusyThread, by change: Int) {
     tiers[thread.client.qos.index].threads.count(thread, by: change)
-    if thread.activity.takesCore { tiers[thread.home.index].resting.computingCount += change }
+    if thread.activity.takesCore { homes[thread.home.index].computingCount += change }
   }
 
   /// Stops counting a thread, after a last `change` to its client.

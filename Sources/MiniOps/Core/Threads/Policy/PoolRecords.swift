@@ -114,7 +114,7 @@ struct BusyThread {
   var arrival: Arrival
   var began: Nanoseconds
   let timeSlice: Nanoseconds
-  /// How many turns had ended in its home's tier by then.
+  /// How many turns had ended in its home by then.
   let turnCount: Int
   var activity: Activity
   /// When it was last found to have gone from one activity to another.

@@ -8,22 +8,38 @@ enum Rest: Equatable {
   case nap(Nanoseconds)
 }
 
-/// Does for the pool what spinning and napping do for one queue.
+/// The idle threads of one ``Home``. They do for the pool what spinning and napping do for one queue.
 ///
 /// A program that hands short work to many queues makes a request for almost every operation, and
-/// waking a thread for each would cost more than all the rest. So one idle thread of a quality of
-/// service may spin, and while turns end in quick succession one naps in place of being woken.
+/// waking a thread for each would cost more than all the rest. So one of them
+/// may spin, and while turns end in quick succession one naps in place of being woken.
 struct RestingThreads {
+  /// The last is the first to be used again. It is the most recently used, or one that is awake.
+  private(set) var idle: [PoolThreadID] = []
   /// The turns that have ended with work done. A spare worker's empty one would make slow work look quick.
   fileprivate(set) var turnCount = 0
-  /// The threads that were started for this quality and are computing, in work of whichever.
+  /// The home's threads that are computing, in work of whichever quality.
   var computingCount = 0
   /// The idle thread that is last in line, while it has yet to fall asleep.
-  fileprivate var awake: (thread: PoolThreadID, until: Nanoseconds)?
+  private var awake: (thread: PoolThreadID, until: Nanoseconds)?
   fileprivate var napper: (thread: PoolThreadID, length: Nanoseconds, pace: TurnPace)?
 
-  /// The thread is idle no longer.
-  mutating func forget(_ thread: PoolThreadID) {
+  mutating func add(_ thread: PoolThreadID) { idle.append(thread) }
+
+  mutating func take(oldest: Bool = false) -> PoolThreadID {
+    let thread = oldest ? idle.removeFirst() : idle.removeLast()
+    forget(thread)
+    return thread
+  }
+
+  /// Returns false if it is not among them.
+  mutating func remove(_ thread: PoolThreadID) -> Bool {
+    guard let position = idle.firstIndex(of: thread) else { return false }
+    forget(idle.remove(at: position))
+    return true
+  }
+
+  private mutating func forget(_ thread: PoolThreadID) {
     if awake?.thread == thread { awake = nil }
     if napper?.thread == thread { napper = nil }
   }
@@ -45,8 +61,8 @@ extension PoolPolicy {
   @inline(__always)
   func leavesRequestsToNapper(in index: Int, at now: Nanoseconds) -> Bool {
     let home = tiers[index].requests.isEmpty ? index : tiers[index].requests.first.home.index
-    return tiers[home].resting.napper != nil && tiers[home].resting.computingCount > 0
-      && !tiers[home].resting.isAnyAwake(at: now)
+    return homes[home].napper != nil && homes[home].computingCount > 0
+      && !homes[home].isAnyAwake(at: now)
   }
 
   /// Does what ``endTurn(of:with:at:)`` does, and says how the thread is to wait for its next job.
@@ -57,20 +73,20 @@ extension PoolPolicy {
     guard let thread else { return .sleep }
     let pace = TurnPace(time: thread.began, turnCount: thread.turnCount)
     let isSpare = areOthersKeepingUp(in: thread.home.index, since: pace, at: now)
-    return tiers[thread.home.index].rest(id, after: result, isSpare: isSpare, at: now)
+    return homes[thread.home.index].rest(id, after: result, isSpare: isSpare, at: now)
   }
 
   /// A nap has ended with no job.
   mutating func endNap(of id: PoolThreadID, at now: Nanoseconds) -> Rest {
-    guard let index = tiers.firstIndex(where: { $0.resting.napper?.thread == id }) else {
+    guard let index = homes.firstIndex(where: { $0.napper?.thread == id }) else {
       return .sleep
     }
-    guard let (_, length, pace) = tiers[index].resting.napper.take(),
+    guard let (_, length, pace) = homes[index].napper.take(),
       areOthersKeepingUp(in: index, since: pace, at: now),
       // The others may be busy with a higher quality's requests, and never come to this one.
       oldestRequest(forHome: index) ?? now > pace.time
     else { return .sleep }
-    return tiers[index].nap(id, for: Pause.napLength(after: length), at: now)
+    return homes[index].nap(id, for: Pause.napLength(after: length), at: now)
   }
 
   /// When it was made, of the requests that are first in their lines.
@@ -86,19 +102,19 @@ extension PoolPolicy {
 
   @inline(__always)
   private func areOthersKeepingUp(in home: Int, since pace: TurnPace, at now: Nanoseconds) -> Bool {
-    let turns = tiers[home].resting.turnCount - pace.turnCount
+    let turns = homes[home].turnCount - pace.turnCount
     return now - pace.time < Nanoseconds(turns) * TurnPace.crowded
   }
 }
 
-extension PoolPolicy.Tier {
+extension RestingThreads {
   /// `thread` is last among the idle, and so the first to be used again.
   fileprivate mutating func rest(
     _ thread: PoolThreadID, after result: TurnResult, isSpare: Bool, at now: Nanoseconds
   ) -> Rest {
-    let isAnotherAwake = resting.isAnyAwake(at: now) && idle.count > 1
-    if result.finishes > 0 { resting.turnCount &+= 1 }
-    if isSpare && resting.napper == nil && (resting.computingCount > 0 || isAnotherAwake) {
+    let isAnotherAwake = isAnyAwake(at: now) && idle.count > 1
+    if result.finishes > 0 { turnCount &+= 1 }
+    if isSpare && napper == nil && (computingCount > 0 || isAnotherAwake) {
       idle.insert(idle.removeLast(), at: 0)
       return nap(thread, for: Pause.shortestNap, at: now)
     }
@@ -107,9 +123,9 @@ extension PoolPolicy.Tier {
       return .sleep
     }
     // Beside a thread that is at work, a spinner could take the core of the one that adds.
-    let spins = resting.computingCount == 0 && !result.hasSpunInVain
+    let spins = computingCount == 0 && !result.hasSpunInVain
     // Even one that will sleep is awake for this event, and may take a request despite a napper.
-    resting.awake = (thread, spins ? now + Pause.spinLimit : now)
+    awake = (thread, spins ? now + Pause.spinLimit : now)
     return spins ? .spin : .sleep
   }
 
@@ -118,7 +134,7 @@ extension PoolPolicy.Tier {
   )
     -> Rest
   {
-    resting.napper = (thread, length, TurnPace(time: now, turnCount: resting.turnCount))
+    napper = (thread, length, TurnPace(time: now, turnCount: turnCount))
     return .nap(length)
   }
 }
