@@ -2,10 +2,10 @@ import Synchronization
 
 /// Those who wait for a queue to be empty, and at most one who waits only for it to be shorter.
 struct Waiters {
-  fileprivate var all = WatcherSet()
+  var all = WatcherSet()
   /// The count of operations below which somebody may be due to wake.
-  fileprivate var backlog = 1
-  fileprivate var forShorterBacklog: Watcher?
+  var backlog = 1
+  var forShorterBacklog: Watcher?
 }
 
 extension Scheduler {
@@ -21,14 +21,6 @@ extension Scheduler {
     if isInboxOpen { emptyInbox() }
     if line.isEmpty { return waiters.all.removeAll() }
     return operationCount < waiters.backlog ? takeWaiterForShorterBacklog() : nil
-  }
-
-  mutating func takeWaiterForShorterBacklog() -> WatcherSet? {
-    guard let watcher = waiters.forShorterBacklog else { return nil }
-    waiters.all.remove(watcher)
-    var due = WatcherSet()
-    due.insert(watcher)
-    return due
   }
 }
 
@@ -55,32 +47,5 @@ extension OperationQueue {
 
   package final func detachIdleWatcher(_ watcher: Watcher) {
     update(catchingUpOn: .inbox) { $0.waiters.all.remove(watcher) }
-  }
-
-  /// Tells `watcher` when there may be fewer than `backlog` operations, or returns false if there
-  /// are now. It takes the place of any earlier such watcher, and must be detached afterwards.
-  /// Closing the queue ends the wait too.
-  package final func attachRoomWatcher(_ watcher: Watcher, backlog: Int) -> Bool {
-    var earlier: Watcher?
-    defer { withExtendedLifetime(earlier) {} }
-    return update(catchingUpOn: .inbox) { scheduler in
-      guard scheduler.operationCount >= backlog, scheduler.gatekeeper?.isClosed != true else {
-        return false
-      }
-      earlier = scheduler.waiters.forShorterBacklog
-      if let earlier { scheduler.waiters.all.remove(earlier) }
-      (scheduler.waiters.backlog, scheduler.waiters.forShorterBacklog) = (backlog, watcher)
-      scheduler.waiters.all.insert(watcher)
-      return true
-    }
-  }
-
-  package final func detachRoomWatcher(_ watcher: Watcher) {
-    update(catchingUpOn: .inbox) { scheduler in
-      if scheduler.waiters.forShorterBacklog === watcher {
-        (scheduler.waiters.backlog, scheduler.waiters.forShorterBacklog) = (1, nil)
-      }
-      scheduler.waiters.all.remove(watcher)
-    }
   }
 }
