@@ -206,7 +206,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     process.outcome.reviewTime += cost
     policy.review(
       observations, usage: policy.needsUsage(at: now) ? usage : nil, cost: cost, at: now)
-    if !waits.isEmpty && policy.mayServeWaits(at: now) { letWaitersLookAgain() }
+    if !waits.isEmpty && !policy.clientsLeftWaiting(at: now).isEmpty { letWaitersLookAgain() }
   }
 
   private mutating func observe(_ inquiry: Inquiry) -> Observation {

@@ -19,46 +19,32 @@
       let began = Nanoseconds.now
       // The later operations of a batch come here one by one, and keep the first one's pace.
       var mayLook = lock.withLock { wait.nextLook <= began }
-      var hasAsked = false
       while !latch.isOpen {
-        let (service, leftWaiting) = lock.withLock {
+        let waiter = lock.withLock {
           defer { wait.clientsLeftWaiting = [] }
-          return (wait.service, wait.clientsLeftWaiting)
+          return Waiter(
+            thread: thread, latch: latch, service: wait.service,
+            clientsLeftWaiting: wait.clientsLeftWaiting)
         }
-        if service == .refused {
+        if waiter.service == .refused {
           if let thread { update { policy.setActivity(of: thread, to: .computing, at: $0) } }
           serveOnThisThread(wait)
           continue
         }
-        let lookBegan = Nanoseconds.now
-        let waiter = Waiter(
-          thread: thread, latch: latch, service: service, clientsLeftWaiting: leftWaiting)
-        let client = service.needsLooks && mayLook ? look(for: wait, as: waiter) : nil
+        let (client, cost) =
+          waiter.service.needsLooks && mayLook ? look(for: wait, as: waiter) : (nil, 0)
         let maySleep = update { now in
-          guard wait.service == service else { return false }
-          if let client {
-            leaveLine(wait)
-            wait.service = policy.canSupplyThread ? .inLine(client) : .refused
-            wait.lender = policy.lendsCore(thread, to: client) ? thread : nil
-          }
-          if wait.service == .refused { return false }
+          guard wait.service == waiter.service else { return false }
+          if let client { standInLine(wait, for: client, from: thread, after: cost, at: now) }
           if let thread {
             policy.noteWork(of: thread, at: state.status.qos, now: now)
             policy.beginWait(
               on: thread, arrival: state.status.arrival,
               isInCompletionBlock: state.status.claimIfInCompletion(), at: now)
           }
-          if let client {
-            policy.submitForWait(
-              .serve(wait, client.qos), for: client, from: thread,
-              hasWaitersCore: wait.lender != nil, at: now)
-            (hasAsked, wait.searchTime) = (true, now - lookBegan)
-          }
           // Looking takes a small part of a waiter's time, however much it waits for.
           let pause = min(max(.milliseconds(1), (now - began) / 4), .milliseconds(1_000))
-          if mayLook {
-            wait.nextLook = max(wait.nextLook, now + max(pause, (now - lookBegan) * 100))
-          }
+          if mayLook { wait.nextLook = max(wait.nextLook, now + max(pause, cost * 100)) }
           (waits[ObjectIdentifier(wait)], wait.latch) = (wait, latch)
           return true
         }
@@ -67,7 +53,7 @@
         latch.sleep()
         lock.withLock { (waits[ObjectIdentifier(wait)], wait.latch) = (nil, nil) }
       }
-      if hasAsked { lock.withLock { leaveLine(wait) } }
+      lock.withLock { leaveLine(wait) }
       if state.batch?.wait !== wait { wait.end() }
       if let thread { update { now in policy.endWait(on: thread, at: now) } }
     }
@@ -77,8 +63,23 @@
       lock.withLock { waits.values.map { ($0, $0.service) } }.contains { wait, service in
         guard service.needsLooks, let wait = wait as? KnownWait else { return service == .refused }
         var left = Int.max
-        return mayServe(Waiter()) && client(neededBy: wait, of: Waiter(), examining: &left) != nil
+        let client =
+          mayServe(Waiter()) ? client(neededBy: wait, of: Waiter(), examining: &left) : nil
+        return client.map { service != .inLine($0) } == true
       }
+    }
+
+    /// The caller holds `lock`, and has yet to report that `waiter` sleeps.
+    private func standInLine(
+      _ wait: KnownWait, for client: PoolClient.ID, from waiter: PoolThreadID?,
+      after searchTime: Nanoseconds, at now: Nanoseconds
+    ) {
+      leaveLine(wait)
+      (wait.service, wait.searchTime) = (.inLine(client), searchTime)
+      wait.lender = policy.lendsCore(waiter, to: client) ? waiter : nil
+      policy.submitForWait(
+        .serve(wait, client.qos), for: client, from: waiter, hasWaitersCore: wait.lender != nil,
+        at: now)
     }
 
     /// The caller holds `lock`.
@@ -92,12 +93,20 @@
     private func mayServe(_ waiter: Waiter) -> Bool {
       guard waiter.clientsLeftWaiting.isEmpty else { return true }
       return currentSignals.isAnyContended
-        && (waiter.thread != nil || lock.withLock { policy.mayServeWaits(at: .now) })
+        && (waiter.thread != nil || lock.withLock { !policy.clientsLeftWaiting(at: .now).isEmpty })
     }
 
-    /// Searches ever further for a client to serve, for as long as the ``SearchAllowance`` lasts.
-    private func look(for wait: KnownWait, as waiter: Waiter) -> PoolClient.ID? {
-      while mayServe(waiter) {
+    /// A client to serve, and the processor time that it took to find. The clock on the wall would make
+    /// a waiter that had lost its core pause for seconds.
+    private func look(for wait: KnownWait, as waiter: Waiter) -> (PoolClient.ID?, Nanoseconds) {
+      guard mayServe(waiter) else { return (nil, 0) }
+      let began = Platform.processorTimeOfThread
+      return (search(for: wait, as: waiter), Platform.processorTimeOfThread - began)
+    }
+
+    /// Searches ever further, for as long as the ``SearchAllowance`` lasts.
+    private func search(for wait: KnownWait, as waiter: Waiter) -> PoolClient.ID? {
+      repeat {
         let length = wait.searchLength
         var left = length
         let client = client(neededBy: wait, of: waiter, examining: &left)
@@ -112,7 +121,7 @@
           return wait.nextLook > now
         }
         if mustPause || !goesFurther { break }
-      }
+      } while mayServe(waiter)
       return nil
     }
 

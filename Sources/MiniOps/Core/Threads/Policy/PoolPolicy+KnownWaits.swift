@@ -44,16 +44,8 @@ extension PoolPolicy {
     return waiter.client.qos == id.qos && waiter.activity.takesCore
   }
 
-  /// Whether any wait could get a thread, which saves a waiter the search for what it needs.
-  func mayServeWaits(at now: Nanoseconds) -> Bool {
-    tiers.indices.contains { tier in
-      positionsWorthTrying(in: tier).contains {
-        waitGetsThread(for: tiers[tier].requests[$0].client, at: now)
-      }
-    }
-  }
-
-  /// The clients near the front of the line for whose work a wait would get a thread.
+  /// The clients near the front of the line for whose work a wait would get a thread. With none, a
+  /// waiter need not search for what it needs.
   func clientsLeftWaiting(at now: Nanoseconds) -> Set<PoolClient.ID> {
     let clients = tiers.indices.flatMap { tier in
       positionsWorthTrying(in: tier).map { tiers[tier].requests[$0].client }

@@ -18,7 +18,8 @@ struct SearchAllowance {
   /// A search has examined `count` in vain. Returns when its waiter may search again.
   mutating func pay(for count: Int, among waits: Int, at now: Nanoseconds) -> Nanoseconds {
     let cost = Nanoseconds(count) * Self.price
-    // No waiter pays for longer searches than its own, and no debt outlasts the longest pause.
+    // It pauses no longer than if every wait had made a search of this size, so a short search does
+    // not pay off another's long one.
     let longest = now + min(cost * Nanoseconds(waits), Self.longestPause)
     paidUntil = min(max(paidUntil, now - Self.mostSavings) + cost, now + Self.longestPause)
     return min(paidUntil, longest)
