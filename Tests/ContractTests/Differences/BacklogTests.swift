@@ -3,10 +3,9 @@ import TestSupport
 import Testing
 
 @Suite(.blocking) struct BacklogTests {
-  @Test(arguments: [-1, 1000])
-  func backlogLeavesRoomOnTheUnderlyingQueue(limit: Int) throws {
+  @Test func backlogLeavesRoomOnTheUnderlyingQueue() throws {
     let underlying = DispatchQueue(label: "underlying")
-    try expectOtherWorkToOvertakeABacklog(in: .make(limit: limit, on: underlying), on: underlying)
+    try expectOtherWorkToOvertakeABacklog(in: .make(on: underlying), on: underlying)
   }
 
   @Test func backlogSurvivesEveryKindOfEditInAnyOrder() throws {
@@ -65,22 +64,6 @@ import Testing
       }
     }
     #expect(progress.completedUnitCount == 3000)
-  }
-
-  @Test func pausingAndCancellingReachAProgressMadeInsideMain() throws {
-    let (queue, log, paused) = (OperationQueue.make(limit: 1), EventLog(), Gate())
-    queue.progress.totalUnitCount = 2
-    queue.progress.pausingHandler = { paused.open() }
-    queue.addOperation {
-      let own = Progress(totalUnitCount: 2)
-      for change in [queue.progress.pause, queue.progress.resume, queue.progress.cancel] {
-        change()
-        log.record("\(own.isPaused) \(own.isCancelled)")
-      }
-    }
-    try queue.drain()
-    try paused.wait()
-    #expect(log.events == ["true false", "false false", "false true"])
   }
 
   @Test(arguments: [-1, 2])

@@ -58,4 +58,34 @@ import Testing
     try queue.drain()
     #expect(seen.value == [0.25, 0.5] && queue.progress.completedUnitCount == 1)
   }
+
+  @Test(arguments: [1, 2, -1])
+  func pausingAndCancellingReachAProgressMadeInsideMain(limit: Int) throws {
+    let (queue, log, paused) = (OperationQueue.make(limit: limit), EventLog(), Gate())
+    queue.progress.totalUnitCount = 2
+    queue.progress.pausingHandler = { paused.open() }
+    queue.addOperation {
+      let own = Progress(totalUnitCount: 2)
+      for change in [queue.progress.pause, queue.progress.resume, queue.progress.cancel] {
+        change()
+        log.record("\(own.isPaused) \(own.isCancelled)")
+        let current = Progress.current()
+        #expect(current?.isPaused == own.isPaused && current?.isCancelled == own.isCancelled)
+      }
+    }
+    try queue.drain()
+    try paused.wait()
+    #expect(log.events == ["true false", "false false", "false true"])
+  }
+
+  @Test(arguments: [1, 2, -1], [false, true])
+  func cancellingReachesAProgressThatIsMadeLaterOrOutlivesMain(limit: Int, isFirst: Bool) throws {
+    let (queue, own) = (OperationQueue.make(limit: limit), Locked<Progress?>(nil))
+    queue.progress.totalUnitCount = 2
+    if isFirst { queue.progress.cancel() }
+    queue.addOperation { own.value = Progress(totalUnitCount: 2) }
+    try queue.drain()
+    if !isFirst { queue.progress.cancel() }
+    #expect(own.value?.isCancelled == true)
+  }
 }

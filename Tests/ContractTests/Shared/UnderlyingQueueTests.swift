@@ -41,16 +41,19 @@ import Testing
     try expectOtherWorkToOvertakeABacklog(in: .make(limit: 1, on: underlying), on: underlying)
   }
 
-  @Test(arguments: [false, true])
-  func laterBlockThereComesAfterEveryEarlierOperation(isConcurrent: Bool) throws {
+  @Test(arguments: [false, true], [(-1, 128), (500, 400), (.max, 3_000)])
+  func laterBlockThereComesAfterEveryEarlierOperation(
+    isConcurrent: Bool, size: (limit: Int, count: Int)
+  ) throws {
     let target = DispatchQueue(label: "target", attributes: isConcurrent ? .concurrent : [])
-    let (queue, ran, seen) = (OperationQueue.make(on: target), Locked(0), Locked(0))
+    let queue = OperationQueue.make(limit: size.limit, on: target)
+    let (ran, seen) = (Locked(0), Locked(0))
     target.suspend()
-    for _ in 0..<128 { queue.addOperation { ran.increment() } }
+    for _ in 0..<size.count { queue.addOperation { ran.increment() } }
     target.async(flags: .barrier) { seen.value = ran.value }
     target.resume()
     try seen.wait { $0 > 0 }
-    #expect(seen.value == 128)
+    #expect(seen.value == size.count)
   }
 
   @Test func heldOperationDoesNotCostAnotherItsPlaceThere() throws {

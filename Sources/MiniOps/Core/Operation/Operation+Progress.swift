@@ -17,14 +17,18 @@ extension Operation {
 
   @inline(never)
   final func runMainReportingProgress() {
+    guard let queue = currentQueue else { return main() }
+    let progress = queue.requireProgress()
     // Foundation's tree of children is not thread-safe, so only a serial queue offers it.
-    guard let queue = currentQueue, queue.limit == 1 else {
+    guard queue.limit == 1 else {
+      let relay = progress.makeRelay()
+      relay.becomeCurrent(withPendingUnitCount: 1)
       main()
+      relay.resignCurrent()
       return payProgressUnit()
     }
     // A `Progress` that `main()` creates fills in the inner unit. If the operation finishes first,
     // the outer one is completed and freed, which cuts the inner one off so that it counts once.
-    let progress = queue.requireProgress()
     let inner: Progress? = progress.withCountLock {
       guard withColdStorage({ !$0.hasPaidProgressUnit }) else { return nil }
       let outer = progress.addChildUnit()

@@ -25,6 +25,13 @@
     /// `completedUnitCount += 1` would race. A child that finishes adds its unit in one step.
     func addUnit() { addChildUnit().completedUnitCount = 1 }
 
+    /// A progress to make current, which passes on pauses and cancellation, and adds nothing to this.
+    func makeRelay() -> Progress {
+      let relay = Progress.discreteProgress(totalUnitCount: 1)
+      addChild(relay, withPendingUnitCount: 0)
+      return relay
+    }
+
     func withCountLock<Result>(_ body: () -> Result) -> Result { body() }
   }
 

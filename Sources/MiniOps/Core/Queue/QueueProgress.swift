@@ -52,6 +52,12 @@ import Synchronization
     override var isFinished: Bool { countLock.withLock { super.isFinished } }
 
     override func addChild(_ child: Progress, withPendingUnitCount count: Int64) {
+      passChanges(to: child)
+      super.addChild(child, withPendingUnitCount: count)
+    }
+
+    /// From now on, pausing, resuming or cancelling this does the same to `child`.
+    func passChanges(to child: Progress) {
       // Held until after the lock, since the last release of one is user code.
       var living: [Progress] = []
       defer { withExtendedLifetime(living) {} }
@@ -63,7 +69,6 @@ import Synchronization
         }
         children.append(Child(progress: child))
       }
-      super.addChild(child, withPendingUnitCount: count)
     }
 
     override func cancel() {

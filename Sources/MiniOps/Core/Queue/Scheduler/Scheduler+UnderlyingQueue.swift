@@ -3,8 +3,9 @@
 // an item for each operation at the moment that it could start. An item is a worker that takes one
 // assignment, the best at the time, so priority and suspension still apply.
 extension Scheduler {
-  /// The rest of a backlog waits here, so that it does not shut out the Dispatch queue's other work.
-  private static var mostDispatchItems: Int { 128 }
+  /// With no limit the rest of a backlog waits here, so that it does not shut out the Dispatch queue's
+  /// other work.
+  private var mostDispatchItems: Int { limit == nil ? 128 : .max }
 
   /// There is something for a worker to do.
   @inline(never)
@@ -15,7 +16,7 @@ extension Scheduler {
       wakeUps.sendsPoll = true
       return
     }
-    let missing = min(max(1, startableCount), Self.mostDispatchItems) - workers.requestCount
+    let missing = min(max(1, startableCount), mostDispatchItems) - workers.requestCount
     guard missing > 0 else { return }
     workers.request(qos, count: missing)
     wakeUps.newWorkers.insert(qos)
@@ -26,6 +27,6 @@ extension Scheduler {
   @inline(never)
   var hasAllDispatchItems: Bool {
     let slotsToFill = (limit ?? .max) - (slotsInUse - lists.scheduledCount)
-    return workers.requestCount >= min(slotsToFill, Self.mostDispatchItems)
+    return workers.requestCount >= min(slotsToFill, mostDispatchItems)
   }
 }
