@@ -55,7 +55,7 @@ struct Line: ~Copyable {
   @inline(__always)
   mutating func appendPlace() -> Place {
     let segment =
-      last.flatMap { nextSequence &- $0.header.start < Segment.capacity ? $0 : nil }
+      last.flatMap { nextSequence &- $0.header.start < $0.header.capacity ? $0 : nil }
       ?? beginSegment()
     let place = Place(
       segment: segment, index: Int(truncatingIfNeeded: nextSequence &- segment.header.start))
@@ -111,7 +111,7 @@ struct Line: ~Copyable {
   }
 
   /// Makes the next entry begin a segment.
-  mutating func endSegment() { nextSequence += UInt64(Segment.capacity) }
+  mutating func endSegment() { nextSequence += UInt64(Segment.fullCapacity) }
 
   // MARK: Listing
 
@@ -161,7 +161,8 @@ struct Line: ~Copyable {
       return last
     }
     let number = freeNumbers.popLast() ?? UInt32(table.count)
-    let segment = Segment(number: number, start: nextSequence)
+    let capacity = last == nil ? Segment.firstCapacity : Segment.fullCapacity
+    let segment = Segment(number: number, start: nextSequence, capacity: capacity)
     if number == table.count { table.append(segment) } else { table[Int(number)] = segment }
     (segment.header.previous, segment.header.closureTotal) = (last, closureTotal)
     last?.header.next = segment

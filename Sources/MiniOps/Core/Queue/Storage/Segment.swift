@@ -1,9 +1,11 @@
-/// One piece of a ``Line``: sixty places, which hold entries with consecutive sequence numbers.
+/// One piece of a ``Line``: up to sixty places, which hold entries with consecutive sequence numbers.
 ///
 /// The line owns it, and frees it once all its entries have left. The queue's lock guards it.
 struct Segment: Equatable {
   /// That many closures are just under the size at which glibc tidies its whole heap to allocate.
-  static var capacity: Int { 60 }
+  static var fullCapacity: UInt8 { 60 }
+  /// A line begins with a small one, since many queues only ever hold an entry or two.
+  static var firstCapacity: UInt8 { 4 }
 
   /// Each set of places has one bit for each.
   struct Header {
@@ -24,6 +26,7 @@ struct Segment: Equatable {
     var closureTotal = 0
     /// Its index in the line's table of segments.
     let number: UInt32
+    let capacity: UInt8
     /// The quality of service that the queue had when these closures were added.
     var qos = QoS.default
 
@@ -33,12 +36,13 @@ struct Segment: Equatable {
   /// The array of operations follows it in the same allocation.
   private let storage: UnsafeMutablePointer<Header>
 
-  init(number: UInt32, start: UInt64) {
-    let size = MemoryLayout<Header>.stride + Self.capacity * MemoryLayout<UnownedOperation>.stride
+  init(number: UInt32, start: UInt64, capacity: UInt8) {
+    let header = Header(start: start, number: number, capacity: capacity)
+    let size = MemoryLayout<Header>.stride + Int(capacity) * MemoryLayout<UnownedOperation>.stride
     let memory = UnsafeMutableRawPointer.allocate(byteCount: size, alignment: 8)
-    storage = memory.initializeMemory(as: Header.self, to: Header(start: start, number: number))
+    storage = memory.initializeMemory(as: Header.self, to: header)
     UnsafeMutableRawPointer(storage + 1).bindMemory(
-      to: UnownedOperation.self, capacity: Self.capacity)
+      to: UnownedOperation.self, capacity: Int(capacity))
   }
 
   func deallocate() {
@@ -94,7 +98,7 @@ struct Place: Equatable, @unchecked Sendable {
   @inline(__always)
   func store(_ closure: consuming Closure) {
     if segment.header.closures == nil {
-      segment.header.closures = .allocate(capacity: Segment.capacity)
+      segment.header.closures = .allocate(capacity: Int(segment.header.capacity))
     }
     storedClosure.initialize(to: StoredClosure(closure: closure))
   }
