@@ -8,7 +8,7 @@ extension PoolPolicy {
     tiers.indices.reduce(0) { $0 + max(0, tiers[$1].threads.busy - floorSize(in: $1)) }
   }
 
-  var trialCount: Int { tiers.reduce(0) { $0 + $1.threads.onTrial } }
+  var trialCount: Int { tiers.sum { $0.threads.onTrial } }
 
   /// Whether a client may have a thread that the floor need not owe it: ahead of older work while the
   /// floor has room, or else beyond the floor. Most threads are granted so, since it is asked first.
@@ -67,7 +67,7 @@ extension PoolPolicy {
   private func canAffordThread(
     in tier: Int, trials: Int = 1, within share: Double, at now: Nanoseconds
   ) -> Bool {
-    let onTrial = tiers[tier...].reduce(0) { $0 + $1.threads.onTrial }
+    let onTrial = (tier..<QoS.count).reduce(0) { $0 + tiers[$1].threads.onTrial }
     return onTrial < trials && budget.allows(trials: onTrial + 1)
       && budget.affords(extraCount + 1, within: share, at: now)
   }
@@ -75,7 +75,7 @@ extension PoolPolicy {
   /// Lets the queues that have stalled have more threads. Returns when the next is due one.
   mutating func growAllowances(in tier: Int, at now: Nanoseconds) -> Nanoseconds {
     var nextGrowth = Nanoseconds.max
-    let (hasCore, blocked) = (hasFreeCore(in: tier), tiers.reduce(0) { $0 + $1.threads.blocked })
+    let (hasCore, blocked) = (hasFreeCore(in: tier), tiers.sum { $0.threads.blocked })
     for id in busyClients
     where id.qos.index == tier && !completions.isHoldingBack(id) {
       withClient(id, at: now) { [blockedWork] client in

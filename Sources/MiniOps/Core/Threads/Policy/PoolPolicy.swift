@@ -45,8 +45,8 @@ struct PoolPolicy<Job>: ~Copyable {
   }
 
   var limits: PoolLimits
-  var tiers = [Tier](repeating: Tier(), count: QoS.count)
-  var homes = [RestingThreads](repeating: RestingThreads(), count: Home.count)
+  var tiers = FixedArray(repeating: Tier(), count: QoS.count)
+  var homes = FixedArray(repeating: RestingThreads(), count: Home.count)
   var clients: [PoolClient.ID: PoolClient] = [:]
   var busyThreads: [PoolThreadID: BusyThread] = [:]
   var budget = Budget()
@@ -73,7 +73,7 @@ struct PoolPolicy<Job>: ~Copyable {
     self.limits = limits
   }
 
-  var threadCount: Int { homes.reduce(busyThreads.count) { $0 + $1.idle.count } }
+  var threadCount: Int { busyThreads.count + homes.sum { $0.idle.count } }
   var busyClients: Set<PoolClient.ID> { Set(busyThreads.values.lazy.map(\.client)) }
   var canSupplyThread: Bool { retryTime == nil || homes.contains { !$0.idle.isEmpty } }
 
