@@ -357,6 +357,15 @@ struct PoolCaseTests {
     #expect(widthOfOperations(taking: bodies, cores: cores, after: 6_000) <= 70)
   }
 
+  @Test(arguments: [20, 40, 100]) func aLaterBatchDoesNotAnswerForSuchOperations(count: Int) throws
+  {
+    let turns = [Step](repeating: .withLock(0, [.sleep(300)]), count: 40)
+    let first = Step.addAndWait(Batch(count, to: 0, body: turns))
+    let later = Step.add(Batch(60, to: 0, body: [.meet(0, parties: 60)]))
+    let times = try [[first], [first, later]].map { try time(cores: 2, groups: [.init()], $0) }
+    #expect(times[1] - times[0] < 300 * .millisecond)
+  }
+
   /// On many cores they begin together, and so wake in bursts.
   @Test(arguments: Settings.cases(8, 1, 2, 16, 24), [7_000, 10_000, 13_000, 30_000])
   func longOperationsThatSleepIndependentlyGoWide(cores: Int, microseconds: Int) {

@@ -75,6 +75,19 @@
       }
     }
 
+    /// Foundation's takes 1,440 bytes.
+    @Test func aQueueWithOneClosureIsSmall() async {
+      await #expect(processExitsWith: .success) {
+        let before = Meter.heapBytes
+        let queues = (0..<2_000).map { _ in OperationQueue() }
+        for queue in queues {
+          queue.isSuspended = true
+          queue.addOperation {}
+        }
+        #expect(Meter.heapBytes - before < 1_600 * queues.count)
+      }
+    }
+
     @Test func manyQueuesHoldLittleOnceTheyAreIdle() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread(within: Settings.timeLimit) {
