@@ -66,6 +66,26 @@ import Testing
     #expect(progress.completedUnitCount == 3000)
   }
 
+  @Test(arguments: [1, -1])
+  func aResumeThatOvertakesAnInheritedPauseIsNotLost(limit: Int) throws {
+    /// Unchecked because `beforePause` is set before it is shared.
+    final class Overtaken: Progress, @unchecked Sendable {
+      var beforePause: () -> Void = {}
+
+      override func pause() {
+        beforePause()
+        super.pause()
+      }
+    }
+    let (queue, child) = (OperationQueue.make(limit: limit), Overtaken(parent: nil))
+    child.beforePause = queue.progress.resume
+    queue.progress.totalUnitCount = 2
+    queue.progress.pause()
+    queue.addOperation { Progress.current()?.addChild(child, withPendingUnitCount: 1) }
+    try queue.drain()
+    #expect(!queue.progress.isPaused && !child.isPaused)
+  }
+
   @Test(arguments: [-1, 2])
   func progressMadeInsideMainAddsNoFractionsUnlessTheQueueIsSerial(limit: Int) throws {
     let (queue, seen) = (OperationQueue.make(limit: limit), Locked<Double?>(nil))

@@ -78,6 +78,17 @@ import Testing
     #expect(log.events == ["true false", "false false", "false true"])
   }
 
+  @Test(arguments: [1, 2, -1]) func cancellingCallsTheCurrentProgressesHandler(limit: Int) throws {
+    let (queue, cancelled) = (OperationQueue.make(limit: limit), Gate())
+    queue.progress.totalUnitCount = 2
+    queue.addOperation {
+      Progress.current()?.cancellationHandler = { cancelled.open() }
+      queue.progress.cancel()
+    }
+    try cancelled.wait()
+    try queue.drain()
+  }
+
   @Test(arguments: [1, 2, -1], [false, true])
   func cancellingReachesAProgressThatIsMadeLaterOrOutlivesMain(limit: Int, isFirst: Bool) throws {
     let (queue, own) = (OperationQueue.make(limit: limit), Locked<Progress?>(nil))

@@ -71,6 +71,16 @@ import Testing
     #expect(megabytes == 0 ? count == 100 : (cores + 5...cores + 10).contains(count))
   }
 
+  /// The start then fails, which is what lets the waiter run the work itself.
+  @Test func aSpentBudgetHoldsNoWaitBackWhileThreadsAreRefused() {
+    var crowd = Crowd(cores: 2, beside: .blocked)
+    crowd.serve(as: .blocked, megabytes: 20)
+    let next = crowd.jobs.count + 1
+    crowd.policy.retryTime = .milliseconds(20)
+    let grant = crowd.policy.nextGrant(at: 0)
+    #expect(grant?.job == next)
+  }
+
   @Test func outsidersThatSleepAreNotChargedWithWhatTheProgramGains() {
     var crowd = Crowd(cores: 2, beside: .blocked)
     crowd.serve(as: .blocked)

@@ -357,6 +357,14 @@ struct PoolCaseTests {
     #expect(widthOfOperations(taking: bodies, cores: cores, after: 6_000) <= 70)
   }
 
+  @Test(arguments: Settings.cases(30, 10, 60)) func soDoThoseBesideParkedOnes(count: Int) {
+    let turns = [Step](repeating: .withLock(0, [.sleep(1_000)]), count: 100)
+    let bodies =
+      Array(repeating: [Step.park], count: count) + Array(repeating: [], count: 5)
+      + Array(repeating: turns, count: 200)
+    #expect(widthOfOperations(taking: bodies, cores: 2, after: 4_000) <= count + 48)
+  }
+
   @Test(arguments: [20, 40, 100]) func aLaterBatchDoesNotAnswerForSuchOperations(count: Int) throws
   {
     let turns = [Step](repeating: .withLock(0, [.sleep(300)]), count: 40)

@@ -21,10 +21,7 @@ extension Operation {
     let progress = queue.requireProgress()
     // Foundation's tree of children is not thread-safe, so only a serial queue offers it.
     guard queue.limit == 1 else {
-      let relay = progress.makeRelay()
-      relay.becomeCurrent(withPendingUnitCount: 1)
-      main()
-      relay.resignCurrent()
+      progress.relayChanges(during: main)
       return payProgressUnit()
     }
     // A `Progress` that `main()` creates fills in the inner unit. If the operation finishes first,

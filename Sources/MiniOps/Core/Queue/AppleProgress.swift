@@ -25,11 +25,14 @@
     /// `completedUnitCount += 1` would race. A child that finishes adds its unit in one step.
     func addUnit() { addChildUnit().completedUnitCount = 1 }
 
-    /// A progress to make current, which passes on pauses and cancellation, and adds nothing to this.
-    func makeRelay() -> Progress {
+    /// Calls `body` with a current progress that hears of pauses and cancellation, and adds nothing to
+    /// this.
+    func relayChanges(during body: () -> Void) {
       let relay = Progress.discreteProgress(totalUnitCount: 1)
       addChild(relay, withPendingUnitCount: 0)
-      return relay
+      relay.becomeCurrent(withPendingUnitCount: 1)
+      body()
+      relay.resignCurrent()
     }
 
     func withCountLock<Result>(_ body: () -> Result) -> Result { body() }

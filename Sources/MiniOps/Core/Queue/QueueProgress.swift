@@ -52,12 +52,38 @@ import Synchronization
     override var isFinished: Bool { countLock.withLock { super.isFinished } }
 
     override func addChild(_ child: Progress, withPendingUnitCount count: Int64) {
+      let hasOwnPause = child.isPaused
       passChanges(to: child)
       super.addChild(child, withPendingUnitCount: count)
+      if !hasOwnPause { matchPause(of: child) }
+    }
+
+    /// Calls `body` with a current progress that hears of pauses and cancellation, and adds nothing to
+    /// this. In Foundation's tree, children that count on several threads would race.
+    func relayChanges(during body: () -> Void) {
+      let relay = QueueProgress(enabling: nil, lock: countLock)
+      relay.totalUnitCount = 1
+      passChanges(to: relay)
+      if isCancelled { relay.cancel() }
+      matchPause(of: relay)
+      relay.becomeCurrent(withPendingUnitCount: 1)
+      body()
+      relay.resignCurrent()
+      // These may outlive the relay.
+      withExtendedLifetime(relay) { relay.unfinishedChildren.forEach(passChanges) }
+    }
+
+    /// A resume that races with adding a child can reach it before the pause that it inherits.
+    private func matchPause(of child: Progress) {
+      var isChildPaused = child.isPaused
+      while isChildPaused != isPaused {
+        isChildPaused.toggle()
+        if isChildPaused { child.pause() } else { child.resume() }
+      }
     }
 
     /// From now on, pausing, resuming or cancelling this does the same to `child`.
-    func passChanges(to child: Progress) {
+    private func passChanges(to child: Progress) {
       // Held until after the lock, since the last release of one is user code.
       var living: [Progress] = []
       defer { withExtendedLifetime(living) {} }
@@ -91,7 +117,11 @@ import Synchronization
       // Foundation's type for it lacks `@Sendable`, though it documents that any queue may call it.
       nonisolated(unsafe) let handler = handler
       if handler != nil { DispatchQueue.global().async { handler?() } }
-      return countLock.withLock { children }.compactMap(\.progress).filter { !$0.isFinished }
+      return unfinishedChildren
+    }
+
+    private var unfinishedChildren: [Progress] {
+      countLock.withLock { children }.compactMap(\.progress).filter { !$0.isFinished }
     }
 
     func addUnit() { completedUnitCount += 1 }

@@ -17,7 +17,7 @@ extension PoolPolicy {
   }
 
   mutating func endWait(on id: PoolThreadID, at now: Nanoseconds) {
-    if busyThreads[id]?.activity == .waiting { noteWakes(1, of: id) }
+    if busyThreads[id]?.activity == .waiting { noteWakes(1, of: id, at: now) }
     setActivity(of: id, to: .computing, at: now)
   }
 

@@ -51,7 +51,7 @@ extension PoolPolicy {
     _ observations: [Observation], usage: Resources?, cost: Nanoseconds, at now: Nanoseconds
   ) {
     var hasChanged = review.hasChanged
-    for seen in observations { noteWakes(seen.wakes, of: seen.thread) }
+    for seen in observations { noteWakes(seen.wakes, of: seen.thread, at: now) }
     let endsTrials = usage?.isComplete != false
     for seen in observations where apply(seen, endingTrial: endsTrials, at: now) {
       hasChanged = true

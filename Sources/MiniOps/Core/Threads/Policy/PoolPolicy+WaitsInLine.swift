@@ -32,7 +32,8 @@ extension PoolPolicy {
   @inline(never)
   mutating func takeJobOfWait(at now: Nanoseconds) -> JobOfWait<Job>? {
     let beyondFloors = outsidersBeyondFloors
-    let isCheap = outsidersBudget.affords(beyondFloors + 1, within: 1, at: now)
+    // A thread that the system refuses costs nothing, and its waiter then does the work.
+    let isCheap = !canSupplyThread || outsidersBudget.affords(beyondFloors + 1, within: 1, at: now)
     let position = jobsOfWaits.firstIndex { job in
       let tier = job.request.client.qos.index
       return

@@ -1,20 +1,20 @@
 // What the policy makes of a `WakeMeter`.
 extension PoolPolicy {
-  /// Counting is dear, so it ends for a queue that has gone wide without queueing. Threads that short
-  /// work has overtaken count too, since they may still be taking turns.
+  /// Counting is dear, so it ends for a queue that has gone wide without queueing.
   func countsWakes(of thread: BusyThread) -> Bool {
     guard !thread.servesWait, let client = clients[thread.client], client.allowance.limit == 0
     else {
       return false
     }
-    return client.threads.busy < ThreadAllowance.range
+    return client.possibleTurnTakers < ThreadAllowance.range
       || wakeMeters[thread.client]?.holdsGrowth == true
   }
 
-  mutating func noteWakes(_ count: Int, of id: PoolThreadID) {
+  mutating func noteWakes(_ count: Int, of id: PoolThreadID, at now: Nanoseconds) {
     guard count > 0, review.due != nil, let thread = busyThreads[id], countsWakes(of: thread) else {
       return
     }
+    if !thread.hasWoken { change(id, at: now) { $0.hasWoken = true } }
     // Threads that began together wake together, so their rate must include the sleep before that.
     let fresh = WakeMeter(at: max(thread.began, thread.activityBegan))
     wakeMeters[thread.client, default: fresh].record(count, of: id)
@@ -28,7 +28,7 @@ extension PoolPolicy {
         wakeMeters[id] = nil
         continue
       }
-      wakeMeters[id]?.review(threads: client.threads.busy, at: now)
+      wakeMeters[id]?.review(threads: client.possibleTurnTakers, at: now)
       guard wakeMeters[id]?.holdsGrowth == true else { continue }
       withClient(id, at: now) { client in
         client.allowance.stopWidening(at: now)

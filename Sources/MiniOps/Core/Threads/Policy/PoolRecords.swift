@@ -63,6 +63,8 @@ struct PoolClient {
   }
   /// The threads that count against its allowance.
   var activeThreads: Int { threads.busy - threads.overtaken }
+  /// The threads that could be taking turns at something. Short work may have overtaken some.
+  var possibleTurnTakers: Int { threads.busy - threads.dormant }
   var couldUseThread: Bool { activeThreads < allowance.threads || onlyComputes }
 
   func hasBlockedLately(at now: Nanoseconds) -> Bool {
@@ -130,6 +132,8 @@ struct BusyThread {
   var spentWhenBlocked: Double?
   /// Whether it stayed blocked while later work of its queue finished. It may never return.
   var isOvertaken = false
+  /// Whether it has been seen to wake in this turn.
+  var hasWoken = false
   /// Whether it was found in work of another quality than it was granted for.
   var hasChangedQoS = false
 
@@ -161,6 +165,8 @@ struct ThreadCounts {
   private(set) var onTrial = 0
   private(set) var wrongGuesses = 0
   private(set) var overtaken = 0
+  /// Those of the overtaken that have never woken.
+  private(set) var dormant = 0
   private(set) var changedQoS = 0
 
   mutating func count(_ thread: BusyThread, by change: Int) {
@@ -175,6 +181,7 @@ struct ThreadCounts {
     if thread.isOnTrial { onTrial += change }
     if thread.isWrongGuess { wrongGuesses += change }
     if thread.isOvertaken { overtaken += change }
+    if thread.isOvertaken && !thread.hasWoken { dormant += change }
     if thread.hasChangedQoS { changedQoS += change }
   }
 }
