@@ -46,12 +46,13 @@
       CoreSet.unpinCallingThread()
 
       // A signal for the process must not interrupt an operation, or miss the program's handler.
+      // One that the program has blocked stays so, or a write to a closed pipe would end the process.
       var signals = sigset_t()
       sigfillset(&signals)
       for fault in [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS, SIGPIPE, SIGPROF] {
         sigdelset(&signals, fault)
       }
-      pthread_sigmask(SIG_SETMASK, &signals, nil)
+      pthread_sigmask(SIG_BLOCK, &signals, nil)
 
       let niceness: Int32 =
         switch qos {
