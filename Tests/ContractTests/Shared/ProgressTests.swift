@@ -34,6 +34,27 @@ import Testing
     #expect(progress.completedUnitCount == 1)
   }
 
+  @Test(arguments: [false, true]) func theTotalMayBeSetUntilTheBaseStart(isLate: Bool) throws {
+    /// Unchecked because it adds only constants.
+    final class Announcing: Operation, @unchecked Sendable {
+      let (progress, isLate): (Progress, Bool)
+
+      init(to progress: Progress, isLate: Bool) {
+        (self.progress, self.isLate) = (progress, isLate)
+      }
+
+      override func start() {
+        progress.totalUnitCount += 1
+        if isLate { DispatchQueue.global().async { self.resume() } } else { resume() }
+      }
+
+      private func resume() { super.start() }
+    }
+    for _ in 0..<3 { queue.add(Announcing(to: queue.progress, isLate: isLate)) }
+    try queue.drain()
+    #expect(queue.progress.completedUnitCount == 3)
+  }
+
   @Test func operationsWhoseMainTheBaseStartDoesNotRunAddNothing() throws {
     queue.progress.totalUnitCount = 3
     let cancelled = Operation()

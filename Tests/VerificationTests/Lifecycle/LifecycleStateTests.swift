@@ -12,7 +12,7 @@ import Testing
     let mayEnterMain = old.isStartedByQueue || !old.isAdded
     let calls: [(isLegal: Bool, transition: (inout LifecycleState) -> Void)] = [
       (true, { _ = $0.add() }),
-      (old.isAdded && !old.isStartedByQueue, { _ = $0.startByQueue(reportingProgress: false) }),
+      (old.isAdded && !old.isStartedByQueue, { _ = $0.startByQueue() }),
       (mayEnterMain, { _ = $0.enterMain(isCancelled: false) }),
       (mayEnterMain, { _ = $0.enterMain(isCancelled: true) }),
       (old.hasBaseStartReturned && old.hasStarted && !old.hasExecuted, { _ = $0.undoSkip() }),
@@ -90,9 +90,9 @@ import Testing
   }
 
   @Test mutating func itCountsForProgressFromTheStepThatMakesItExecuting() {
-    _ = (state.add(), state.startByQueue(reportingProgress: true))
+    _ = (state.add(), state.startByQueue())
     #expect(!state.countsForProgress)
-    _ = state.enterMain(isCancelled: false)
+    _ = state.enterMain(isCancelled: false, reportingProgress: true)
     #expect(state.isExecuting && state.countsForProgress)
   }
 

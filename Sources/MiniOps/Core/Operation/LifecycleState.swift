@@ -50,19 +50,18 @@ struct LifecycleState: Hashable {
 
   /// A worker has taken the operation. Returns whether it should call `start()`, which it must not
   /// if the operation has reported finished meanwhile.
-  mutating func startByQueue(reportingProgress: Bool) -> Bool {
+  mutating func startByQueue() -> Bool {
     assert(isAdded && !isStartedByQueue, "Its queue starts an operation once.")
     guard phase < .finishing else { return false }
     run()
     set(.startedByQueue)
-    if reportingProgress { set(.reportsProgress) }
     return true
   }
 
   enum MainOutcome { case run, skip, alreadyOver, startedTwice }
 
   /// The base `start()` has been called, and has asked `isCancelled`.
-  mutating func enterMain(isCancelled: Bool) -> MainOutcome {
+  mutating func enterMain(isCancelled: Bool, reportingProgress: Bool = false) -> MainOutcome {
     assert(isStartedByQueue || !isAdded || phase >= .finishing, "Only its queue may start it.")
     guard phase < .finishing else { return .alreadyOver }
     switch baseStart {
@@ -71,6 +70,7 @@ struct LifecycleState: Hashable {
     case .awaitingOverride: return hasExecuted ? .startedTwice : .alreadyOver
     case .notCalled:
       run()
+      if reportingProgress { set(.reportsProgress) }
       if isCancelled { baseStart = .returned } else { execute() }
       return isCancelled ? .skip : .run
     }

@@ -3,6 +3,17 @@ import Foundation
 // An operation that executes owes its queue's progress one unit. It pays when `main()` returns or
 // when it finishes, whichever is first, so that the unit is there for whoever waited.
 extension Operation {
+  /// On its worker's thread the queue is at hand, which saves a lock and a retain.
+  @inline(__always)
+  final var isQueueReportingProgress: Bool {
+    guard !isBarrier else { return false }
+    let running = ThreadState.withCurrent { $0.running }
+    guard let running, running.operation == UnownedOperation(self) else {
+      return currentQueue?.isReportingProgress == true
+    }
+    return running.queue.whileKeptAlive { $0.isReportingProgress }
+  }
+
   final func payProgressUnit() {
     guard let progress = currentQueue?.requireProgress() else { return }
     // Under the count's lock, so that whoever finds nothing owed finds the unit already there.

@@ -1,8 +1,8 @@
 extension Operation {
   /// Calls `start()` on behalf of the queue.
   @inline(__always)
-  final func startByQueue(reportingProgress: Bool) {
-    guard lifecycle.apply({ $0.startByQueue(reportingProgress: reportingProgress) }) else { return }
+  final func startByQueue() {
+    guard lifecycle.apply({ $0.startByQueue() }) else { return }
     announce(.launched)
     traced(as: .start) { start() }
     guard lifecycle.current.phase < .finishing else { return }
@@ -35,8 +35,8 @@ extension Operation {
       if state.baseStart == .notCalled && !isReady { Misuse.startedUnready(self) }
       if isGated && !isCancelled { Misuse.startedPastGate(self) }
     }
-    let isCancelled = isCancelled
-    switch applyObservably({ $0.enterMain(isCancelled: isCancelled) }) {
+    let (isCancelled, reports) = (isCancelled, state.isStartedByQueue && isQueueReportingProgress)
+    switch applyObservably({ $0.enterMain(isCancelled: isCancelled, reportingProgress: reports) }) {
     case .startedTwice: Misuse.startedTwice(self)
     case .alreadyOver: return false
     case .skip: if finishWithoutMain() { return false }

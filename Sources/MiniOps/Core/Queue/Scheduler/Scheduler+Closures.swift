@@ -95,7 +95,7 @@ extension Scheduler {
       for: place.closure, at: place.segment.header.qos, isCancelled: isCancelled(place)
     ).operation
     wrapper.strong.lifecycle.apply { state in
-      _ = state.startByQueue(reportingProgress: false)
+      _ = state.startByQueue()
       _ = state.enterMain(isCancelled: false)
     }
     wrapper.updateRecord { record in

@@ -113,10 +113,7 @@ struct Worker: Sendable {
   @inline(__always)
   static func start(_ operation: Operation, of queue: OperationQueue, on thread: ThreadState) {
     thread.whileRunning(.operation(UnownedOperation(operation)), of: queue) {
-      Platform.withAutoreleasePool {
-        operation.startByQueue(
-          reportingProgress: queue.isReportingProgress && !operation.isBarrier)
-      }
+      Platform.withAutoreleasePool { operation.startByQueue() }
     }
   }
 
