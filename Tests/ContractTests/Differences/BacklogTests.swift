@@ -8,6 +8,22 @@ import Testing
     try expectOtherWorkToOvertakeABacklog(in: .make(on: underlying), on: underlying)
   }
 
+  @Test(arguments: [-1, 1]) func waitingBarriersMoveToANewUnderlyingQueue(limit: Int) throws {
+    let (underlying, key) = (DispatchQueue(label: "underlying"), DispatchSpecificKey<Bool>())
+    let (queue, runsThere) = (OperationQueue.make(limit: limit), Locked(0))
+    underlying.setSpecific(key: key, value: true)
+    queue.isSuspended = true
+    for _ in 0..<3 {
+      queue.addBarrierBlock {
+        if DispatchQueue.getSpecific(key: key) == true { runsThere.increment() }
+      }
+    }
+    queue.underlyingQueue = underlying
+    queue.isSuspended = false
+    try queue.drain()
+    #expect(runsThere.value == 3)
+  }
+
   @Test func backlogSurvivesEveryKindOfEditInAnyOrder() throws {
     let (queue, hub, sink) = (OperationQueue.make(limit: 1), Operation(), Operation())
     let backlog = (0..<2000).map { _ in Operation() }

@@ -116,7 +116,7 @@ private func executingOperation(inAQueue: Bool) throws -> Operation {
     expectTrap(result, mentioning: operationName, "addExecutionBlock")
   }
 
-  enum Occupant: CaseIterable, Codable { case waiting, executing, barrier }
+  enum Occupant: CaseIterable, Codable { case waiting, executing }
 
   @Test(arguments: Occupant.allCases)
   func settingTheUnderlyingQueueOfABusyQueueTraps(occupant: Occupant) async {
@@ -126,7 +126,6 @@ private func executingOperation(inAQueue: Bool) throws -> Operation {
         let queue = suspendedQueue()
         switch occupant {
         case .waiting: queue.addOperation {}
-        case .barrier: queue.addBarrierBlock {}
         case .executing:
           queue.isSuspended = false
           _ = try HeldOperation.executing(in: queue)

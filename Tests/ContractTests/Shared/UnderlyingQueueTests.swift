@@ -56,6 +56,22 @@ import Testing
     #expect(seen.value == size.count)
   }
 
+  @Test(arguments: [false, true]) func aBarrierMayChangeIt(beginsOnOne: Bool) throws {
+    let (first, key) = (DispatchQueue(label: "first"), DispatchSpecificKey<Bool>())
+    let (queue, changed, isThere) = (OperationQueue(), Gate(), Locked(false))
+    underlying.setSpecific(key: key, value: true)
+    if beginsOnOne { queue.underlyingQueue = first }
+    queue.addBarrierBlock {
+      queue.underlyingQueue = underlying
+      changed.open()
+    }
+    try changed.wait()
+    queue.addOperation { isThere.value = DispatchQueue.getSpecific(key: key) == true }
+    try queue.drain()
+    #expect(isThere.value)
+    withExtendedLifetime(first) {}
+  }
+
   @Test func heldOperationDoesNotCostAnotherItsPlaceThere() throws {
     let (queue, ran) = (OperationQueue.make(on: underlying), Locked(0))
     let held = ReadinessOperation(answering: false)

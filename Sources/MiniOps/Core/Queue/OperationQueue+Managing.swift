@@ -45,11 +45,11 @@ extension OperationQueue {
     }
   }
 
-  /// Moves the queue, which must be empty, to other threads.
+  /// Moves the queue to other threads. It may hold barriers, but no operation.
   final func setExecutor(_ newExecutor: any QueueExecutor) {
     var old = newExecutor
     let completions: [(operation: Operation, qos: QoS)]? = update { scheduler in
-      guard scheduler.line.isEmpty else { return nil }
+      guard scheduler.operationCount == 0 else { return nil }
       swap(&executor, &old)
       scheduler.isOnSharedThreads = executor.isShared
       scheduler.workers.disownAll()

@@ -158,7 +158,7 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
     set { if !isMainQueue { qos = QoS(newValue) } }
   }
 
-  /// A Dispatch queue to start every operation on. Setting it traps unless the queue is empty.
+  /// A Dispatch queue to start every operation on. Setting it traps if the queue has operations.
   open var underlyingQueue: DispatchQueue? {
     get { (schedulerLock.withLock { executor } as? DispatchExecutor)?.queue }
     set {
