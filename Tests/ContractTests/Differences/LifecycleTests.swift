@@ -14,17 +14,6 @@ import Testing
     #expect(operation.isFinished && !ran.isOpen)
   }
 
-  @Test func overrideThatDeniesCancellationRunsMain() {
-    final class Unstoppable: BlockOperation, @unchecked Sendable {
-      override var isCancelled: Bool { false }
-    }
-    let ran = Gate()
-    let operation = Unstoppable { ran.open() }
-    operation.cancel()
-    operation.start()
-    #expect(operation.isFinished && ran.isOpen)
-  }
-
   @Test func completionBlockIsNilOnceItBegins() throws {
     let (operation, log) = (Operation(), EventLog())
     operation.completionBlock = { log.record("nil: \(operation.completionBlock == nil)") }

@@ -18,6 +18,23 @@ import Testing
     try completions.expectExactlyOne()
   }
 
+  @Test(arguments: [false, true])
+  func mainIsSkippedThoughAnOverrideHasYetToSayCancelled(isQueued: Bool) throws {
+    /// Unchecked because it adds only a constant.
+    final class Lagging: Operation, @unchecked Sendable {
+      let hasRun = Locked(false)
+
+      override var isCancelled: Bool { false }
+      override func main() { hasRun.value = true }
+    }
+    let (queue, operation) = (OperationQueue(), Lagging())
+    operation.addDependency(Operation())
+    if isQueued { queue.add(operation) }
+    operation.cancel()
+    if isQueued { try queue.drain() } else { operation.start() }
+    #expect(operation.isFinished && !operation.hasRun.value)
+  }
+
   @Test func cancellingWhileExecutingOnlySetsTheFlag() throws {
     let (queue, operation, log) = (OperationQueue.make(limit: 1), BlockedOperation(), EventLog())
     queue.add(operation, log.operation("next"))

@@ -35,11 +35,14 @@ extension Operation {
       if state.baseStart == .notCalled && !isReady { Misuse.startedUnready(self) }
       if isGated && !isCancelled { Misuse.startedPastGate(self) }
     }
-    let (isCancelled, reports) = (isCancelled, state.isStartedByQueue && isQueueReportingProgress)
-    switch applyObservably({ $0.enterMain(isCancelled: isCancelled, reportingProgress: reports) }) {
+    // An override may lag behind the base flag, which has already ended the wait for dependencies.
+    let saysCancelled = isCancelled
+    let skips = saysCancelled || lifecycle.current.isCancelled
+    let reports = state.isStartedByQueue && isQueueReportingProgress
+    switch applyObservably({ $0.enterMain(isCancelled: skips, reportingProgress: reports) }) {
     case .startedTwice: Misuse.startedTwice(self)
     case .alreadyOver: return false
-    case .skip: if finishWithoutMain() { return false }
+    case .skip: if finishWithoutMain(saysCancelled: saysCancelled) { return false }
     case .run: break
     }
     announce(.executing)
@@ -47,8 +50,8 @@ extension Operation {
   }
 
   /// Returns false if `main()` must run after all.
-  private final func finishWithoutMain() -> Bool {
-    guard isFinished else { return !applyObservably { $0.undoSkip() } }
+  private final func finishWithoutMain(saysCancelled: Bool) -> Bool {
+    guard isFinished else { return !applyObservably { $0.undoSkip(saysCancelled: saysCancelled) } }
     report(.ended(.skipped))
     carryOutFinish()
     return true
