@@ -68,7 +68,7 @@ import Synchronization
       matchPause(of: relay)
       relay.becomeCurrent(withPendingUnitCount: 1)
       body()
-      relay.resignCurrent()
+      countLock.withLock { relay.resignCurrent() }
       // These may outlive the relay.
       withExtendedLifetime(relay) { relay.unfinishedChildren.forEach(passChanges) }
     }
@@ -120,8 +120,9 @@ import Synchronization
       return unfinishedChildren
     }
 
+    /// They are retained under the lock, so a relay that is ending is among them, or else its children.
     private var unfinishedChildren: [Progress] {
-      countLock.withLock { children }.compactMap(\.progress).filter { !$0.isFinished }
+      countLock.withLock { children.compactMap(\.progress) }.filter { !$0.isFinished }
     }
 
     func addUnit() { completedUnitCount += 1 }
