@@ -35,6 +35,21 @@ import Testing
     #expect(operation.isFinished && !operation.hasRun.value)
   }
 
+  @Test func soIsThatOfOneWhichAlsoOverridesIsFinished() {
+    /// Unchecked because it adds only a constant.
+    final class Lagging: Operation, @unchecked Sendable {
+      let hasRun = Locked(false)
+
+      override var isCancelled: Bool { false }
+      override var isFinished: Bool { hasRun.value }
+      override func main() { hasRun.value = true }
+    }
+    let operation = Lagging()
+    operation.cancel()
+    operation.start()
+    #expect(!operation.hasRun.value)
+  }
+
   @Test func cancellingWhileExecutingOnlySetsTheFlag() throws {
     let (queue, operation, log) = (OperationQueue.make(limit: 1), BlockedOperation(), EventLog())
     queue.add(operation, log.operation("next"))

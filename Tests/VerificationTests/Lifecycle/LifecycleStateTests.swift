@@ -15,10 +15,7 @@ import Testing
       (old.isAdded && !old.isStartedByQueue, { _ = $0.startByQueue() }),
       (mayEnterMain, { _ = $0.enterMain(isCancelled: false) }),
       (mayEnterMain, { _ = $0.enterMain(isCancelled: true) }),
-      (
-        old.hasBaseStartReturned && old.hasStarted && !old.hasExecuted,
-        { _ = $0.undoSkip(saysCancelled: true) }
-      ),
+      (old.hasBaseStartReturned && old.hasStarted && !old.hasExecuted, { _ = $0.undoSkip() }),
       (true, { $0.leaveMain() }),
       (old.hasBaseStartReturned, { $0.awaitOverride() }),
       (true, { _ = $0.reportExecuting() }),
@@ -99,11 +96,10 @@ import Testing
     #expect(state.isExecuting && state.countsForProgress)
   }
 
-  @Test(arguments: [(true, true, false), (true, false, true), (false, true, true)])
-  mutating func aSkipIsUndoneOnlyIfAnOverrideDisagrees(isBase: Bool, says: Bool, runs: Bool) {
+  @Test(arguments: [true, false]) mutating func aSkipIsUndoneOnlyForAnOverride(isBase: Bool) {
     if isBase { _ = state.cancel(unfinishedAt: state) }
     let outcome = state.enterMain(isCancelled: true)
-    let isUndone = state.undoSkip(saysCancelled: says)
-    #expect(outcome == .skip && isUndone == runs && state.isExecuting == runs)
+    let runs = state.undoSkip()
+    #expect(outcome == .skip && runs == !isBase && state.isExecuting == !isBase)
   }
 }

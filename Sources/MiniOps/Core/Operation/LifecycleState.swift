@@ -76,14 +76,13 @@ struct LifecycleState: Hashable {
     }
   }
 
-  /// Skipping `main()` did not make `isFinished` true. Returns whether to run it after all, which is
-  /// if the `isCancelled` getter and the base flag disagree.
+  /// Skipping `main()` did not make `isFinished` true. Returns whether to run it after all.
   ///
   /// A subclass that keeps its own cancelled flag and its own finished flag finishes inside
   /// `main()`, and would otherwise hold its slot for ever.
-  mutating func undoSkip(saysCancelled: Bool) -> Bool {
+  mutating func undoSkip() -> Bool {
     assert(hasBaseStartReturned)
-    let runs = saysCancelled != isCancelled && phase < .finishing
+    let runs = !isCancelled && phase < .finishing
     if runs { execute() } else { baseStart = .awaitingOverride }
     return runs
   }

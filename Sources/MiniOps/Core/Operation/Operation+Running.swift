@@ -36,13 +36,12 @@ extension Operation {
       if isGated && !isCancelled { Misuse.startedPastGate(self) }
     }
     // An override may lag behind the base flag, which has already ended the wait for dependencies.
-    let saysCancelled = isCancelled
-    let skips = saysCancelled || lifecycle.current.isCancelled
+    let skips = isCancelled || lifecycle.current.isCancelled
     let reports = state.isStartedByQueue && isQueueReportingProgress
     switch applyObservably({ $0.enterMain(isCancelled: skips, reportingProgress: reports) }) {
     case .startedTwice: Misuse.startedTwice(self)
     case .alreadyOver: return false
-    case .skip: if finishWithoutMain(saysCancelled: saysCancelled) { return false }
+    case .skip: if finishWithoutMain() { return false }
     case .run: break
     }
     announce(.executing)
@@ -50,8 +49,8 @@ extension Operation {
   }
 
   /// Returns false if `main()` must run after all.
-  private final func finishWithoutMain(saysCancelled: Bool) -> Bool {
-    guard isFinished else { return !applyObservably { $0.undoSkip(saysCancelled: saysCancelled) } }
+  private final func finishWithoutMain() -> Bool {
+    guard isFinished else { return !applyObservably { $0.undoSkip() } }
     report(.ended(.skipped))
     carryOutFinish()
     return true

@@ -32,7 +32,7 @@ extension PoolPolicy {
   @inline(never)
   mutating func takeJobOfWait(at now: Nanoseconds) -> JobOfWait<Job>? {
     let beyondFloors = outsidersBeyondFloors
-    // A thread that the system refuses costs nothing, and its waiter then does the work.
+    // While the system refuses threads, the wait must get to try. If that fails, its waiter does the work.
     let isCheap = !canSupplyThread || outsidersBudget.affords(beyondFloors + 1, within: 1, at: now)
     let position = jobsOfWaits.firstIndex { job in
       let tier = job.request.client.qos.index
