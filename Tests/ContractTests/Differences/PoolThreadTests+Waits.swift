@@ -103,11 +103,14 @@
         try await onOwnThread {
           let (queue, crowd, ran) = (OperationQueue(), BlockedCrowd(), Locked(0))
           crowd.add(BlockedCrowd.tooMany, to: queue)
-          let chain = (0..<20_000).map { _ in BlockOperation { ran.increment() } }
+          // A waiter pauses for a hundred times its search, which a sanitizer slows a great deal.
+          let chain = (0..<(hasSanitizer ? 4_000 : 20_000)).map { _ in
+            BlockOperation { ran.increment() }
+          }
           for (earlier, later) in zip(chain, chain.dropFirst()) { later.addDependency(earlier) }
           queue.addOperations(chain, waitUntilFinished: false)
-          try withDeadline { chain[19_999].waitUntilFinished() }
-          #expect(ran.value == 20_000)
+          try withDeadline { chain[chain.count - 1].waitUntilFinished() }
+          #expect(ran.value == chain.count)
           crowd.release.open()
           try queue.drain()
         }

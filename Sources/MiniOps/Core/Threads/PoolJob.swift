@@ -40,7 +40,7 @@ class PoolWait: @unchecked Sendable {
   /// The clients that the review which woke it found waiting. That review's own grants take their
   /// requests out of line for a moment, which is just when the waiter looks.
   final var clientsLeftWaiting: Set<PoolClient.ID> = []
-  /// The processor time of the look that got it a thread.
+  /// How long the look that got it a thread took. Like the turn that it earns, it is real time.
   final var searchTime: Nanoseconds = 0
 
   final var isDearToSearch: Bool { searchTime > .milliseconds(1) }

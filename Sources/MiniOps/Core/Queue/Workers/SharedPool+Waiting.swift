@@ -31,11 +31,14 @@
           serveOnThisThread(wait)
           continue
         }
+        let lookBegan = Nanoseconds.now
         let (client, cost) =
           waiter.service.needsLooks && mayLook ? look(for: wait, as: waiter) : (nil, 0)
         let maySleep = update { now in
           guard wait.service == waiter.service else { return false }
-          if let client { standInLine(wait, for: client, from: thread, after: cost, at: now) }
+          if let client {
+            standInLine(wait, for: client, from: thread, after: now - lookBegan, at: now)
+          }
           if let thread {
             policy.noteWork(of: thread, at: state.status.qos, now: now)
             policy.beginWait(
