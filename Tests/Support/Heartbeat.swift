@@ -23,45 +23,23 @@ public final class Heartbeat: Sendable {
 
   /// Repeats `attempt`, which waits for up to the seconds that it is given, until it succeeds or
   /// `limit` seconds pass with neither a beat nor a change in `progress`.
+  ///
+  /// It counts attempts instead of reading a clock, so a process that was paused loses only one.
   func keepTrying(
     stallingAtMost limit: TimeInterval, progress: () -> Int, _ attempt: (TimeInterval) -> Bool
   ) -> Bool {
-    var deadline = MovingDeadline(limit: limit, for: self)
-    var lastProgress = progress()
-    while !attempt(deadline.checkInterval) {
+    let attemptsPerLimit = 10
+    var (lastCount, lastProgress, quietAttempts) = (count, progress(), 0)
+    while !attempt(limit / Double(attemptsPerLimit)) {
       let newProgress = progress()
       if newProgress != lastProgress { beat() }
-      lastProgress = newProgress
-      if deadline.check() { return false }
+      let newCount = count
+      quietAttempts = newCount == lastCount ? quietAttempts + 1 : 0
+      if quietAttempts == attemptsPerLimit { return false }
+      (lastCount, lastProgress) = (newCount, newProgress)
     }
     beat()
     return true
-  }
-}
-
-/// A deadline that lies `limit` seconds after the last beat.
-///
-/// It counts checks instead of reading a clock, so a process that was paused loses only one.
-struct MovingDeadline {
-  private static let checksPerLimit = 10
-
-  let checkInterval: TimeInterval
-  private let heartbeat: Heartbeat
-  private var lastCount: Int
-  private var quietChecks = 0
-
-  init(limit: TimeInterval, for heartbeat: Heartbeat) {
-    checkInterval = limit / Double(Self.checksPerLimit)
-    self.heartbeat = heartbeat
-    lastCount = heartbeat.count
-  }
-
-  /// Returns whether the deadline has passed. Call it once after each `checkInterval`.
-  mutating func check() -> Bool {
-    let count = heartbeat.count
-    quietChecks = count == lastCount ? quietChecks + 1 : 0
-    lastCount = count
-    return quietChecks >= Self.checksPerLimit
   }
 }
 

@@ -41,6 +41,29 @@ import Testing
     expectTrap(result, mentioning: "hangs")
   }
 
+  @Test(.spawning) func aTestIsChargedOnlyItsShareOfTheTime() async {
+    await #expect(processExitsWith: .success) {
+      let (started, done) = (Locked(0), Gate())
+      await withThrowingTaskGroup { others in
+        for _ in 0..<5 {
+          others.addTask {
+            try await onOwnThread {
+              started.update { $0 += 1 }
+              try done.wait()
+            }
+          }
+        }
+        others.addTask {
+          try await onOwnThread(within: 1) {
+            defer { done.open() }
+            try eventually { started.value == 5 }
+            Thread.sleep(forTimeInterval: 1.5)
+          }
+        }
+      }
+    }
+  }
+
   @Test(.spawning) func aTestThatComputesForEverEndsItsProcessDespiteItsProgress() async {
     let result = await #expect(processExitsWith: .failure, observing: [\.standardErrorContent]) {
       try await onOwnThread(within: 3) {
