@@ -1,21 +1,29 @@
 /// A few large values, which are read and changed where they are stored.
 ///
 /// To read one field of an `Array`'s element, Swift often copies all of it, and retains what it holds.
-struct FixedArray<Element>: ~Copyable {
-  /// Owned, and initialised throughout.
-  private let storage: UnsafeMutableBufferPointer<Element>
+/// Nor can an `Array` hold values that are not copyable.
+struct FixedArray<Element: ~Copyable>: ~Copyable {
+  /// Owned, with `count` initialised elements.
+  private let storage: UnsafeMutablePointer<Element>?
+  private let count: Int
 
-  init(repeating element: Element, count: Int) {
-    storage = .allocate(capacity: count)
-    storage.initialize(repeating: element)
+  /// Creates an empty one, which allocates nothing.
+  init() { (storage, count) = (nil, 0) }
+
+  @inline(never)
+  init(count: Int, making element: () -> Element) {
+    let storage = UnsafeMutablePointer<Element>.allocate(capacity: count)
+    for index in 0..<count { (storage + index).initialize(to: element()) }
+    (self.storage, self.count) = (storage, count)
   }
 
   deinit {
-    storage.deinitialize()
-    storage.deallocate()
+    storage?.deinitialize(count: count)
+    storage?.deallocate()
   }
 
-  var indices: Range<Int> { storage.indices }
+  var isEmpty: Bool { storage == nil }
+  var indices: Range<Int> { 0..<count }
 
   subscript(index: Int) -> Element {
     @inline(__always) unsafeAddress { UnsafePointer(address(of: index)) }
@@ -46,6 +54,6 @@ struct FixedArray<Element>: ~Copyable {
   @inline(__always)
   private func address(of index: Int) -> UnsafeMutablePointer<Element> {
     assert(indices.contains(index))
-    return storage.baseAddress.unsafelyUnwrapped + index
+    return storage.unsafelyUnwrapped + index
   }
 }

@@ -1,16 +1,10 @@
 /// The operations that need only a slot, lowest rank first.
 struct ReadyQueue: ~Copyable {
-  /// Owned, with `Rank.levelCount` initialised elements from the first insertion on. An `Array`
-  /// cannot hold them.
-  private var levels: UnsafeMutablePointer<Level>!
+  /// One for each priority, from the first insertion on.
+  private var levels = FixedArray<Level>()
   /// One bit for each level that is not empty.
   private var occupiedLevels: UInt8 = 0
   private var hasHadPriorities = false
-
-  deinit {
-    levels?.deinitialize(count: Rank.levelCount)
-    levels?.deallocate()
-  }
 
   @inline(__always)
   var isEmpty: Bool { occupiedLevels == 0 }
@@ -27,7 +21,7 @@ struct ReadyQueue: ~Copyable {
 
   @inline(__always)
   mutating func insert(_ operation: UnownedOperation) {
-    if levels == nil { allocateLevels() }
+    if levels.isEmpty { allocateLevels() }
     let level = operation.record.rank.level
     levels[level].insert(operation)
     occupiedLevels |= 1 &<< level
@@ -42,10 +36,7 @@ struct ReadyQueue: ~Copyable {
   }
 
   @inline(never)
-  private mutating func allocateLevels() {
-    levels = .allocate(capacity: Rank.levelCount)
-    for level in 0..<Rank.levelCount { (levels + level).initialize(to: Level()) }
-  }
+  private mutating func allocateLevels() { levels = FixedArray(count: Rank.levelCount) { Level() } }
 }
 
 /// The ready operations of one priority.
