@@ -46,7 +46,7 @@ enum Misuse {
   static func movedWhileBusy(_ queue: OperationQueue) -> Never {
     trap(
       queue,
-      "cannot change its underlyingQueue while it is not empty. "
+      "cannot change its underlyingQueue while it has operations. "
         + "Set it first, or after waitUntilAllOperationsAreFinished().")
   }
 
