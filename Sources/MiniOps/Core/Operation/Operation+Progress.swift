@@ -15,7 +15,10 @@ extension Operation {
   }
 
   final func payProgressUnit() {
-    guard let progress = currentQueue?.requireProgress() else { return }
+    if let queue = currentQueue { payUnit(to: queue.requireProgress()) }
+  }
+
+  private final func payUnit(to progress: QueueProgress) {
     // Under the count's lock, so that whoever finds nothing owed finds the unit already there.
     progress.withCountLock {
       let (isOwed, unit) = withColdStorage { storage in
@@ -33,7 +36,7 @@ extension Operation {
     // Foundation's tree of children is not thread-safe, so only a serial queue offers it.
     guard queue.limit == 1 else {
       progress.relayChanges(during: main)
-      return payProgressUnit()
+      return payUnit(to: progress)
     }
     // A `Progress` that `main()` creates fills in the inner unit. If the operation finishes first,
     // the outer one is completed and freed, which cuts the inner one off so that it counts once.

@@ -61,8 +61,7 @@ import Synchronization
     /// Calls `body` with a current progress that hears of pauses and cancellation, and adds nothing to
     /// this. In Foundation's tree, children that count on several threads would race.
     func relayChanges(during body: () -> Void) {
-      let relay = QueueProgress(enabling: nil, lock: countLock)
-      relay.totalUnitCount = 1
+      let relay = makeUnit()
       passChanges(to: relay)
       if isCancelled { relay.cancel() }
       matchPause(of: relay)
@@ -129,9 +128,14 @@ import Synchronization
 
     /// Adds a child of one unit, which is worth one unit of this.
     func addChildUnit() -> QueueProgress {
+      let unit = makeUnit()
+      addChild(unit, withPendingUnitCount: 1)
+      return unit
+    }
+
+    private func makeUnit() -> QueueProgress {
       let unit = QueueProgress(enabling: nil, lock: countLock)
       unit.totalUnitCount = 1
-      addChild(unit, withPendingUnitCount: 1)
       return unit
     }
 

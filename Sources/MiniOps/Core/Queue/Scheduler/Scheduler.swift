@@ -152,12 +152,11 @@ struct Scheduler: ~Copyable {
     }
   }
 
-  /// Frees the buffers that are kept for the next work, if nothing at all is under way.
+  /// Frees the buffers that are kept for the next work, if nothing at all is under way. The inbox
+  /// must be closed.
   @inline(never)
   mutating func freeStorageIfIdle() {
-    guard !hasOperations, !isInboxOpen, workers.isEmpty, lists.withCompletions.isEmpty else {
-      return
-    }
+    guard !hasOperations, workers.isEmpty, lists.withCompletions.isEmpty else { return }
     line.freeStorage()
     arrivals.freeStorage()
     lists = WorkLists()

@@ -7,6 +7,9 @@
     var latch: Latch?
     var service = PoolWait.Service.none
     var clientsLeftWaiting: Set<PoolClient.ID> = []
+
+    /// To find the client that it is already in line for is to search in vain.
+    func wouldAsk(for client: PoolClient.ID) -> Bool { service != .inLine(client) }
   }
 
   // MiniOps' own waits. The pool hears of these at once, and gives them threads for what they need.
@@ -65,10 +68,10 @@
     var isAnyWaitAboutToBeServed: Bool {
       lock.withLock { waits.values.map { ($0, $0.service) } }.contains { wait, service in
         guard service.needsLooks, let wait = wait as? KnownWait else { return service == .refused }
+        let waiter = Waiter(service: service)
         var left = Int.max
-        let client =
-          mayServe(Waiter()) ? client(neededBy: wait, of: Waiter(), examining: &left) : nil
-        return client.map { service != .inLine($0) } == true
+        return mayServe(waiter)
+          && client(neededBy: wait, of: waiter, examining: &left).map(waiter.wouldAsk) == true
       }
     }
 
@@ -96,7 +99,7 @@
     private func mayServe(_ waiter: Waiter) -> Bool {
       guard waiter.clientsLeftWaiting.isEmpty else { return true }
       return currentSignals.isAnyContended
-        && (waiter.thread != nil || lock.withLock { !policy.clientsLeftWaiting(at: .now).isEmpty })
+        && (waiter.thread != nil || lock.withLock { policy.isAnyClientLeftWaiting(at: .now) })
     }
 
     /// A client to serve, and the processor time that it took to find. The clock on the wall would make
@@ -113,8 +116,7 @@
         let length = wait.searchLength
         var left = length
         let client = client(neededBy: wait, of: waiter, examining: &left)
-        // To find the client that it is already in line for is to search in vain.
-        if let client, waiter.service != .inLine(client) { return client }
+        if let client, waiter.wouldAsk(for: client) { return client }
         if length - left < SearchAllowance.firstLength { break }
         let goesFurther = left == 0 && client == nil
         if goesFurther { wait.searchLength *= 4 }

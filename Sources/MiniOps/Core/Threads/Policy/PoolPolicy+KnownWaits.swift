@@ -44,13 +44,20 @@ extension PoolPolicy {
     return waiter.client.qos == id.qos && waiter.activity.takesCore
   }
 
-  /// The clients near the front of the line for whose work a wait would get a thread. With none, a
-  /// waiter need not search for what it needs.
+  /// The clients near the front of the line for whose work a wait would get a thread.
   func clientsLeftWaiting(at now: Nanoseconds) -> Set<PoolClient.ID> {
-    let clients = tiers.indices.flatMap { tier in
+    Set(clientsNearFront.filter { waitGetsThread(for: $0, at: now) })
+  }
+
+  /// With none, a waiter need not search for what it needs.
+  func isAnyClientLeftWaiting(at now: Nanoseconds) -> Bool {
+    clientsNearFront.contains { waitGetsThread(for: $0, at: now) }
+  }
+
+  private var clientsNearFront: [PoolClient.ID] {
+    tiers.indices.flatMap { tier in
       positionsWorthTrying(in: tier).map { tiers[tier].requests[$0].client }
     }
-    return Set(clients.filter { waitGetsThread(for: $0, at: now) })
   }
 
   /// A wait's thread has run its `count`th operation. Returns whether it may go on to the next.
