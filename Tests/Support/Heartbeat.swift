@@ -23,25 +23,18 @@ public final class Heartbeat: Sendable {
 
   /// Repeats `attempt`, which waits for up to the seconds that it is given, until it succeeds or
   /// `limit` seconds pass with neither a beat nor a change in `progress`.
-  ///
-  /// It counts attempts instead of reading a clock, so a process that was paused loses only one.
   func keepTrying(
     stallingAtMost limit: TimeInterval, progress: () -> Int, _ attempt: (TimeInterval) -> Bool
   ) -> Bool {
-    let attemptsPerLimit = 10
-    var (lastCount, lastProgress, quietAttempts) = (count, progress(), 0)
-    while !attempt(limit / Double(attemptsPerLimit)) {
+    var deadline = MovingDeadline(limit: limit, for: self)
+    var lastProgress = progress()
+    while !attempt(deadline.checkInterval) {
       let newProgress = progress()
       if newProgress != lastProgress { beat() }
-      let newCount = count
-      quietAttempts = newCount == lastCount ? quietAttempts + 1 : 0
-      if quietAttempts == attemptsPerLimit { return false }
-      (lastCount, lastProgress) = (newCount, newProgress)
+      lastProgress = newProgress
+      if deadline.check() { return false }
     }
     beat()
     return true
   }
 }
-
-/// The seconds that this process has spent on a core. Other load on the machine does not add to it.
-var processorSeconds: TimeInterval { Double(clock()) / 1_000_000 }

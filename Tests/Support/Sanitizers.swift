@@ -1,10 +1,23 @@
 import Foundation
+import Testing
 
 /// Whether the process runs under Thread Sanitizer.
 public var hasThreadSanitizer: Bool { isLinked("__tsan_init") }
 
 /// Whether the process runs under Thread Sanitizer or Address Sanitizer.
 public var hasSanitizer: Bool { hasThreadSanitizer || isLinked("__asan_init") }
+
+extension Trait where Self == ConditionTrait {
+  /// Leaves a test out under Thread Sanitizer, which would take up to fifty times as long over it.
+  public static var singleThreaded: Self {
+    .disabled(if: hasThreadSanitizer, "It has one thread, and so no races.")
+  }
+
+  /// Leaves a test out under every sanitizer.
+  public static var plainArithmetic: Self {
+    .disabled(if: hasSanitizer, "It is plain arithmetic, and slow under a sanitizer.")
+  }
+}
 
 private func isLinked(_ symbol: String) -> Bool { dlsym(dlopen(nil, RTLD_LAZY), symbol) != nil }
 

@@ -5,31 +5,24 @@ import Synchronization
 ///
 /// A test that keeps making progress may outlast `limit`, until it has also computed for that long.
 /// That still stops an endless loop or a quadratic step, however loaded the machine is.
-///
-/// Tests that run together slow each other, and nothing tells whose threads used the processor. So
-/// each is charged an equal share of both clocks.
 struct Watchdog: Sendable {
-  /// What a test has been charged, in seconds.
-  private struct Charges {
-    var time = 0.0
-    var timeSinceBeat = 0.0
-    var processorTime = 0.0
-  }
-
   /// Serial, because such a queue gets a thread even when Dispatch's global pool is blocked.
   private static let queue = DispatchQueue(label: "TestSupport.watchdog")
   private static let runningCount = Atomic(0)
 
+  /// Tests that run together slow each other, and nothing tells whose threads used the processor. So
+  /// each is charged this part of the time that passes, on either clock.
+  static var shareOfEachTest: Double { 1 / Double(max(1, runningCount.load(ordering: .relaxed))) }
+
   private let name: String
   private let limit: TimeInterval
-  private let heartbeat: Heartbeat
   private let stopped = Gate()
 
   /// Starts watching the test called `name`.
   init(name: String, limit: TimeInterval, heartbeat: Heartbeat) {
-    (self.name, self.limit, self.heartbeat) = (name, limit, heartbeat)
+    (self.name, self.limit) = (name, limit)
     Self.runningCount.add(1, ordering: .relaxed)
-    scheduleCheck(adding: Charges())
+    scheduleCheck(of: MovingDeadline(limit: limit, for: heartbeat), charged: (0, 0))
   }
 
   func stop() {
@@ -37,22 +30,24 @@ struct Watchdog: Sendable {
     Self.runningCount.subtract(1, ordering: .relaxed)
   }
 
-  /// It counts intervals instead of reading a clock, so a process that was paused loses only one.
-  private func scheduleCheck(adding earlier: Charges) {
-    let (interval, beats, processorStart) = (limit / 30, heartbeat.count, processorSeconds)
-    Self.queue.asyncAfter(deadline: .now() + interval) {
+  private func scheduleCheck(
+    of deadline: MovingDeadline, charged: (wall: TimeInterval, processor: TimeInterval)
+  ) {
+    let processorStart = processorSeconds
+    Self.queue.asyncAfter(deadline: .now() + deadline.checkInterval) {
       if stopped.isOpen { return }
-      let share = 1 / Double(max(1, Self.runningCount.load(ordering: .relaxed)))
-      let charges = Charges(
-        time: earlier.time + interval * share,
-        timeSinceBeat: heartbeat.count == beats ? earlier.timeSinceBeat + interval * share : 0,
-        processorTime: earlier.processorTime + (processorSeconds - processorStart) * share)
-      if charges.timeSinceBeat > limit { fatalError("\(name) hangs") }
+      var (deadline, charged) = (deadline, charged)
+      if deadline.check() { fatalError("\(name) hangs") }
+      charged.wall += deadline.checkInterval * Self.shareOfEachTest
+      charged.processor += (processorSeconds - processorStart) * Self.shareOfEachTest
       // Several cores use up processor time faster than the clock runs, so both must be over.
-      if charges.time > limit && charges.processorTime > limit {
+      if min(charged.wall, charged.processor) > limit {
         fatalError("\(name) has computed for over \(limit) seconds")
       }
-      scheduleCheck(adding: charges)
+      scheduleCheck(of: deadline, charged: charged)
     }
   }
 }
+
+/// The seconds that this process has spent on a core. Other load on the machine does not add to it.
+var processorSeconds: TimeInterval { Double(clock()) / 1_000_000 }

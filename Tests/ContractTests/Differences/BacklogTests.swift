@@ -72,13 +72,13 @@ import Testing
         if number % 2 == 0 { Progress(totalUnitCount: 1).completedUnitCount = 1 }
       }
     }
-    try withDeadline {
+    try Background {
       while queue.operationCount > 0 {
         progress.pause()
         progress.resume()
         if progress.completedUnitCount > 2000 { progress.cancel() }
       }
-    }
+    }.join { queue.operationCount }
     #expect(progress.completedUnitCount == 3000)
   }
 

@@ -94,7 +94,7 @@ import Testing
     }
   }
 
-  @Test(.disabled(if: hasThreadSanitizer, "Slow there, and it has only one thread"))
+  @Test(.singleThreaded)
   func freeingAMillionLongChainFitsASmallStack() async {
     await #expect(processExitsWith: .success) {
       try await onOwnThread { try freeChain(of: 1_000_000, finished: false, Operation.init) }

@@ -75,7 +75,7 @@ import Testing
   }
 
   @Test func recallsThatAlternateBetweenQueuesDoNotRecurse() async {
-    let (count, release) = (20_000, AsyncOperation())
+    let (count, release) = (hasThreadSanitizer ? 2_000 : 20_000, AsyncOperation())
     let (pool, full) = (ResourcePool(capacity: count), [makeQueue(limit: 1), makeQueue(limit: 1)])
     func job(_ priority: Operation.QueuePriority) -> Operation {
       let job = Operation()

@@ -4,7 +4,7 @@ import Testing
 /// Each search has a process of its own. Work that other tests give the pool changes whether an
 /// inbox accepts an entry, and a path must replay exactly.
 @Suite(
-  .spawning, .serialized, .disabled(if: hasThreadSanitizer, "It is slow there, and has no races."))
+  .spawning, .serialized, .singleThreaded)
 struct ExhaustiveTests {
   @Test(.enabled(if: Settings.isFullSize, "It needs a release build."))
   func everyOrderOfEventsObeysTheRules() async {

@@ -41,7 +41,7 @@ struct BudgetTests {
 
   /// Each is about an eighth of the budget.
   @Test(
-    .disabled(if: hasSanitizer, "It is plain arithmetic, and slow under one."),
+    .plainArithmetic,
     arguments: [Resources(memory: 25_000_000), Resources(descriptors: 62), Resources(threads: 12)],
     [1, 2, 64])
   mutating func whatIsLeftBehindCountsAgainstADayOfBursts(cost: Resources, gain: Int) {

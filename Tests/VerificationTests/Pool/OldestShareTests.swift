@@ -5,7 +5,7 @@ import Testing
 @testable import MiniOpsCore
 
 /// The oldest work's share, where a turn holds many short operations. In the search it holds only one.
-@Suite(.blocking, .disabled(if: hasSanitizer, "It is plain arithmetic, and slow under one."))
+@Suite(.blocking, .plainArithmetic)
 struct OldestShareTests {
   /// Queues whose turns each compute for a fixed time. A queue's number is also its work's arrival.
   private struct Pool: ~Copyable {

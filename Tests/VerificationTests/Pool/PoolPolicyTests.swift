@@ -4,7 +4,7 @@ import Testing
 @testable import MiniOpsCore
 
 /// The pool's decisions, with no threads. The times are the model's, so they are exact.
-@Suite(.blocking, .disabled(if: hasSanitizer, "It is plain arithmetic, and slow under one."))
+@Suite(.blocking, .plainArithmetic)
 struct PoolPolicyTests {
   private typealias Queue = PoolModel.Queue
   private static let machines = [1, 2, 8, 64]

@@ -4,7 +4,7 @@ import Testing
 @testable import MiniOpsCore
 
 /// Which known waits get a thread, with no threads and in made-up time.
-@Suite(.blocking) struct PoolWaitTests {
+@Suite(.blocking, .singleThreaded) struct PoolWaitTests {
   /// Each core has a thread, and a hundred waits are in line, each for a queue of its own.
   private struct Crowd: ~Copyable {
     var policy: PoolPolicy<Int>

@@ -4,7 +4,7 @@ import Testing
 
 @testable import MiniOpsCore
 
-@Suite(.blocking) struct RequestLineTests {
+@Suite(.blocking, .singleThreaded) struct RequestLineTests {
   /// It grows to `length` and drains, so a long one also gives back its nodes.
   @Test(arguments: [(0, 5), (1, 20), (2, 100), (3, 1_200)], [false, true])
   func itAgreesWithAnArrayThroughRandomChanges(run: (seed: Int, length: Int), byQueue: Bool) throws

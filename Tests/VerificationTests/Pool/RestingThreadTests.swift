@@ -4,7 +4,7 @@ import Testing
 @testable import MiniOpsCore
 
 /// How pool threads wait between turns, in made-up time.
-@Suite(.blocking) struct RestingThreadTests {
+@Suite(.blocking, .singleThreaded) struct RestingThreadTests {
   private struct Pool: ~Copyable {
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 2))
     var now: Nanoseconds = 0

@@ -3,7 +3,7 @@ import Testing
 
 @testable import MiniOpsCore
 
-@Suite(.blocking) struct TurnTakingTests: ~Copyable {
+@Suite(.blocking, .singleThreaded) struct TurnTakingTests: ~Copyable {
   /// One core, whose thread is given to the queues one turn at a time.
   private struct Pool: ~Copyable {
     /// This queue has a limit of 8, and its operations block for good.

@@ -6,7 +6,7 @@ import Testing
 @testable import MiniOpsCore
 
 /// Threads are added as in a stall, one every 4 ms, whenever the meter does not find them queueing.
-@Suite(.disabled(if: hasSanitizer, "It is plain arithmetic, and slow under one."))
+@Suite(.plainArithmetic)
 struct WakeMeterTests {
   /// Gives the length of a thread's next sleep in milliseconds, from its number, how often it has
   /// slept, and the time.

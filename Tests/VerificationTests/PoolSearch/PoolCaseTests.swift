@@ -5,7 +5,7 @@ import Testing
 @testable import MiniOpsCore
 
 /// Programs that need a machine which the tests may not have, or that the search is slow to find.
-@Suite(.blocking, .disabled(if: hasSanitizer, "It is plain arithmetic, and slow under one."))
+@Suite(.blocking, .plainArithmetic)
 struct PoolCaseTests {
   private typealias Batch = BlockingProgram.Batch
   private typealias Step = BlockingProgram.Step

@@ -6,7 +6,7 @@ import Testing
 
 /// What one queue gets while others keep the pool busy. On Foundation it would wait for their whole
 /// backlog, so the search cannot see it starve.
-@Suite(.blocking, .disabled(if: hasSanitizer, "It is plain arithmetic, and slow under one."))
+@Suite(.blocking, .plainArithmetic)
 struct PoolNeighbourTests {
   typealias Batch = BlockingProgram.Batch
   typealias Machine = BlockingProgram.Machine

@@ -3,7 +3,7 @@ import TestSupport
 import Testing
 
 /// Random programs on the pool's policy and on a model of Foundation's pool, in virtual time.
-@Suite(.disabled(if: hasSanitizer, "It is plain arithmetic, and slow under one."))
+@Suite(.plainArithmetic)
 struct PoolSearchTests {
   @Test func randomProgramsDoNoWorseThanOnFoundation() async throws {
     try await onOwnThread(within: Settings.timeLimit) {

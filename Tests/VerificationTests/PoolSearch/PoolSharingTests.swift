@@ -5,7 +5,7 @@ import Testing
 @testable import MiniOpsCore
 
 /// How the oldest work and later work share the cores. The search times only whole programs.
-@Suite(.blocking, .disabled(if: hasSanitizer, "It is plain arithmetic, and slow under one."))
+@Suite(.blocking, .plainArithmetic)
 struct PoolSharingTests {
   typealias Batch = BlockingProgram.Batch
 

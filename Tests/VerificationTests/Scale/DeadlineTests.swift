@@ -18,16 +18,19 @@ import Testing
     }
   }
 
-  @Test(.blocking) func aWaitFailsOnceProgressStops() {
-    var checks = 0
-    func progress() -> Int {
-      checks += 1
-      return min(checks, 30)
+  /// In a process of its own, since other tests would put the deadline off.
+  @Test(.spawning) func aWaitFailsOnceProgressStops() async {
+    await #expect(processExitsWith: .success) {
+      var checks = 0
+      func progress() -> Int {
+        checks += 1
+        return min(checks, 30)
+      }
+      #expect(throws: TimedOut.self) {
+        try eventually(stallingAtMost: 0.01, progress: progress) { checks > 100 }
+      }
+      #expect(checks == 40)
     }
-    #expect(throws: TimedOut.self) {
-      try eventually(stallingAtMost: 0.01, progress: progress) { checks > 100 }
-    }
-    #expect(checks == 40)
   }
 
   @Test(.blocking) func aBackgroundCallBeatsForItsTest() throws {
