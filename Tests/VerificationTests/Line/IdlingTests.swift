@@ -1,4 +1,5 @@
 import MiniOps
+import TestSupport
 import Testing
 
 @testable import MiniOpsCore
@@ -25,6 +26,23 @@ struct IdlingTests {
     var second = driver.requestedWorkers[1]
     _ = second.nextAssignment(WorkerOptions(timeSinceRateCheck: .microseconds(microseconds)))
     #expect((second.state.role == .napping) == naps)
+  }
+
+  @Test(arguments: [false, true])
+  func aSpinnerLeavesTheBlockOfAQuickCallbackToAnotherWorker(isQuick: Bool) {
+    let (operation, options, completed) = (Operation(), WorkerOptions(maySpin: true), Gate())
+    operation.completionBlock = { completed.open() }
+    queue.addOperation(operation)
+    var worker = driver.requestedWorkers[0]
+    let start = worker.nextAssignment(options)
+    _ = worker.nextAssignment(options)
+    #expect(worker.state.role == .spinning)
+    // It finishes while the worker spins, as it would in a callback.
+    if case .start = start { operation.startByQueue() }
+    queue.update { $0.workers.noteCallback(isQuick: isQuick) }
+    #expect(worker.perform(worker.nextAssignment(options), on: .current) == !isQuick)
+    #expect(completed.isOpen == !isQuick)
+    #expect(driver.requestedWorkers.count == (isQuick ? 2 : 1))
   }
 
   /// It would take the next operation before the thread that is borrowed from Dispatch could.

@@ -72,6 +72,11 @@ extension Scheduler {
     if worker.role == .busy { polling.mayBeDue = true }
     // What follows a quick callback starts soonest on Dispatch, and a spinner would take it first.
     let maySpin = options.maySpin && !workers.followsQuickCallbacks
+    // One that is spinning already would wake Dispatch's thread as it took a completion block. It could
+    // lose its core to that, and so run the block after many later ones.
+    if worker.role == .spinning && workers.followsQuickCallbacks && !lists.withCompletions.isEmpty {
+      return .leave
+    }
     if isInboxOpen {
       // Spinning first lets a batch build up in the inbox.
       let spinsFirst = maySpin && worker.role == .busy
