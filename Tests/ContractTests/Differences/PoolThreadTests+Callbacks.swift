@@ -10,15 +10,16 @@
       .enabled(if: Affinity.current.coreCount > 1 && !hasSanitizer, "It needs quick callbacks.")
     }
 
-    @Test(canBorrow) func blockedWorkAfterQuickCallbacksTakesOnlyOneOfDispatchsThreads() async {
-      await #expect(processExitsWith: .success) {
+    @Test(canBorrow, arguments: [false, true])
+    func blockedWorkAfterQuickCallbacksTakesOnlyOneOfDispatchsThreads(inTasks: Bool) async {
+      await #expect(processExitsWith: .success) { [inTasks = inTasks as Bool] in
         try await onOwnThread {
           let (queue, release, places) = (OperationQueue.make(limit: 1), Gate(), Locked<[Bool]>([]))
           @Sendable func block() {
             places.update { $0.append(isOnGlobalQueue) }
             release.pass()
           }
-          Relay.begin(in: queue) { operation in
+          Relay.begin(in: queue, finishingInTasks: inTasks) { operation in
             queue.maxConcurrentOperationCount = 21
             for _ in 0..<20 { queue.addOperation(block) }
             block()
@@ -50,6 +51,23 @@
             }
           }
           try ran.wait()
+        }
+      }
+    }
+
+    @Test func tasksOfAnotherPriorityBorrowNoThread() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (queue, borrowed) = (OperationQueue.make(limit: 1), Locked(false))
+          for _ in 0..<2_000 {
+            queue.addOperation(
+              Relay { operation in
+                if isOnGlobalQueue { borrowed.value = true }
+                Task(priority: .high) { operation.finish() }
+              })
+          }
+          try queue.drain()
+          #expect(!borrowed.value)
         }
       }
     }
@@ -88,12 +106,19 @@
     override func start() { body(self) }
 
     /// Runs one quick callback after another, until one starts on Dispatch. That one runs `body`.
-    static func begin(in queue: OperationQueue, then body: @escaping @Sendable (Relay) -> Void) {
+    static func begin(
+      in queue: OperationQueue, finishingInTasks inTasks: Bool = false,
+      then body: @escaping @Sendable (Relay) -> Void
+    ) {
       queue.addOperation(
         Relay { operation in
           if isOnGlobalQueue { return body(operation) }
-          begin(in: queue, then: body)
-          DispatchQueue.global().async { operation.finish() }
+          begin(in: queue, finishingInTasks: inTasks, then: body)
+          if inTasks {
+            Task { operation.finish() }
+          } else {
+            DispatchQueue.global().async { operation.finish() }
+          }
         })
     }
   }

@@ -52,6 +52,18 @@ enum QoS: UInt8, CaseIterable {
   }
 }
 
+extension TaskPriority {
+  /// Creates the nearest priority that a task can have.
+  package init(_ quality: QualityOfService) {
+    switch quality {
+    case .userInteractive, .userInitiated: self = .high
+    case .utility: self = .utility
+    case .background: self = .background
+    default: self = .medium
+    }
+  }
+}
+
 /// A set of qualities of service in one byte. It iterates from the lowest.
 struct QoSSet: Equatable, Sequence, IteratorProtocol {
   static var all: QoSSet { QoSSet(bits: 0b11111) }

@@ -211,14 +211,3 @@ private enum TaskPhase {
   case running
   case over
 }
-
-extension TaskPriority {
-  fileprivate init(_ quality: QualityOfService) {
-    switch quality {
-    case .userInteractive, .userInitiated: self = .high
-    case .utility: self = .utility
-    case .background: self = .background
-    default: self = .medium
-    }
-  }
-}

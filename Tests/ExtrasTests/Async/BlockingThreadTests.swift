@@ -1,0 +1,26 @@
+#if os(Linux)
+  import CDispatch
+  import Dispatch
+  import MiniOpsExtras
+  import TestSupport
+  import Testing
+
+  @Suite(.spawning) struct BlockingThreadTests {
+    /// Other operations that finish so quickly in tasks would have the pool borrow one of those threads.
+    @Test func blockingWorkAfterQuickTasksStaysOffTheirThreads() async {
+      await #expect(processExitsWith: .success) {
+        let (queue, labels) = (OperationQueue(), Locked<Set<String>>([]))
+        queue.maxConcurrentOperationCount = 1
+        for _ in 0..<1_000 {
+          queue.addOperation(TaskOperation {})
+          queue.addOperation(
+            TaskOperation.blocking {
+              labels.update { _ = $0.insert(String(cString: dispatch_queue_get_label(nil))) }
+            })
+        }
+        await queue.untilIdle()
+        #expect(labels.value.count == 1 && !labels.value.contains(DispatchQueue.global().label))
+      }
+    }
+  }
+#endif
