@@ -34,6 +34,18 @@
       }
     }
 
+    @Test func theFirstUsersNameIsNotThatOfLaterWork() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          try useFirstQueue(addingWork: true) {
+            Thread.current.name = "writer"
+            return Thread.current.name == "writer"
+          }
+          #expect(try askLaterWork { Thread.current.name } == "MiniOps")
+        }
+      }
+    }
+
     @Test(.disabled(if: hasSanitizer, "It must give up root."), arguments: [false, true])
     func theFirstUsersNiceValueIsNotThatOfLaterWork(addsWork: Bool) async {
       await #expect(processExitsWith: .success) { [addsWork = addsWork as Bool] in

@@ -15,7 +15,7 @@
       if strcmp(label, labelsOfLenders[qos.index]) == 0 { return true }
       // Swift runs tasks on a queue of this name for each priority, which uses that quality's threads.
       return strcmp(label, "Swift global concurrent queue") == 0
-        && qos != .userInteractive && Task.currentPriority == TaskPriority(qos.qualityOfService)
+        && Task.currentPriority == TaskPriority(qos.qualityOfService)
     }
   }
 #endif
