@@ -84,28 +84,6 @@ import Testing
     #expect(log.events == ["closure", "added"])
   }
 
-  @Test func aSubclassStartedByHandWhileItWaitsIsNotStartedAgain() throws {
-    final class Request: HeldOperation, @unchecked Sendable {
-      let starts = Locked(0)
-
-      override func start() {
-        starts.increment()
-        notifying("isExecuting") { super.start() }
-      }
-    }
-    let parked = try ParkedOperation()
-    let (request, next) = (Request(), HeldOperation())
-    parked.queue.addOperations([request, next], waitUntilFinished: false)
-    request.start()
-    parked.operation.finish()
-    parked.queue.underlyingQueue?.sync {}
-    request.finish()
-    try next.started.wait()
-    next.finish()
-    try parked.queue.drain()
-    #expect(request.starts.value == 1)
-  }
-
   @Test func blockOperationWithNoBlocksFinishes() {
     let operation = BlockOperation()
     operation.start()

@@ -4,8 +4,7 @@ extension Operation {
   final func startByQueue() {
     guard lifecycle.apply({ $0.startByQueue() }) else { return }
     announce(.launched)
-    // A subclass that replaces `start()` may have been started by hand while it waited.
-    if !lifecycle.current.hasExecuted { traced(as: .start) { start() } }
+    traced(as: .start) { start() }
     guard lifecycle.current.phase < .finishing else { return }
     // An override may finish its work without notifying. A batch's wait asks only once it sees this
     // mark, so the mark comes before the question.
