@@ -9,6 +9,7 @@ struct MovingDeadline {
   let checkInterval: TimeInterval
   private let heartbeat: Heartbeat
   private var lastCount: Int
+  private var lastProcessorSeconds = processorSeconds
   private var quietChecks = 0.0
 
   init(limit: TimeInterval, for heartbeat: Heartbeat) {
@@ -19,9 +20,11 @@ struct MovingDeadline {
 
   /// Returns whether the deadline has passed. Call it once after each `checkInterval`.
   mutating func check() -> Bool {
-    let count = heartbeat.count
-    quietChecks = count == lastCount ? quietChecks + Watchdog.shareOfEachTest : 0
-    lastCount = count
+    let (count, used) = (heartbeat.count, processorSeconds)
+    // Tests that only wait slow nobody, so several that hang do not put off each other's deadlines.
+    let isBusy = used - lastProcessorSeconds > checkInterval / 4
+    quietChecks = count == lastCount ? quietChecks + (isBusy ? Watchdog.shareOfEachTest : 1) : 0
+    (lastCount, lastProcessorSeconds) = (count, used)
     return quietChecks >= Self.checksPerLimit
   }
 }

@@ -44,24 +44,30 @@ import Testing
     expectTrap(result, mentioning: "hangs")
   }
 
-  @Test(.spawning) func aTestIsChargedOnlyItsShareOfTheTime() async {
+  @Test(.spawning) func aTestIsChargedOnlyItsShareBesideOthersThatCompute() async {
     await #expect(processExitsWith: .success) {
-      let (started, done) = (Locked(0), Gate())
-      await withThrowingTaskGroup { others in
-        for _ in 0..<5 {
-          others.addTask {
-            try await onOwnThread {
-              started.update { $0 += 1 }
-              try done.wait()
-            }
-          }
-        }
-        others.addTask {
-          try await onOwnThread(within: 1) {
-            defer { done.open() }
-            try eventually { started.value == 5 }
-            Thread.sleep(forTimeInterval: 1.5)
-          }
+      await Self.outlastLimit { done in while !done.isOpen {} }
+    }
+  }
+
+  @Test(.spawning) func testsThatOnlyWaitDoNotPutOffAnothersDeadline() async {
+    let result = await #expect(processExitsWith: .failure, observing: [\.standardErrorContent]) {
+      await Self.outlastLimit(for: 5) { done in done.pass() }
+    }
+    expectTrap(result, mentioning: "hangs")
+  }
+
+  /// Runs a test that has a limit of a second and makes no progress, beside five `others`.
+  private static func outlastLimit(
+    for seconds: TimeInterval = 1.5, beside others: @escaping @Sendable (_ done: Gate) -> Void
+  ) async {
+    let done = Gate()
+    await withThrowingTaskGroup { tests in
+      for _ in 0..<5 { tests.addTask { try await onOwnThread { others(done) } } }
+      tests.addTask {
+        try await onOwnThread(within: 1) {
+          Thread.sleep(forTimeInterval: seconds)
+          done.open()
         }
       }
     }
