@@ -40,7 +40,9 @@
         let maySleep = update { now in
           guard wait.service == waiter.service else { return false }
           if let client {
-            standInLine(wait, for: client, from: thread, after: now - lookBegan, at: now)
+            // A waiter that was held up during a short look has not earned a long turn.
+            let searchTime = min(now - lookBegan, 16 * cost)
+            standInLine(wait, for: client, from: thread, after: searchTime, at: now)
           }
           if let thread {
             policy.noteWork(of: thread, at: state.status.qos, now: now)
