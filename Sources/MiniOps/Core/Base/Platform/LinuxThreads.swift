@@ -1,10 +1,10 @@
 #if os(Linux) && !MINIOPS_INTERLEAVINGS
   import Foundation
 
-  // Swift does not import it. It takes only an integer and a pointer, which Swift and C pass alike, and
+  // Swift does not import it. It takes only integers and pointers, which Swift and C pass alike, and
   // copies the name.
   @_silgen_name("pthread_setname_np")
-  private func setName(_ thread: UInt, _ name: UnsafePointer<CChar>) -> Int32
+  private func setName(_ thread: pthread_t, _ name: UnsafePointer<CChar>) -> Int32
 
   /// Plain threads, set up as Dispatch sets up its own.
   enum SystemThread {
@@ -49,7 +49,7 @@
     /// Gives the calling thread the name, the cores, the priority and the signal mask of a worker.
     private static func adopt(_ qos: QoS) {
       // Logs and debuggers would otherwise show the name of whichever thread added first.
-      _ = setName(unsafeBitCast(pthread_self(), to: UInt.self), "MiniOps")
+      _ = setName(pthread_self(), "MiniOps")
       CoreSet.unpinCallingThread()
 
       // A signal for the process must not interrupt an operation, or miss the program's handler.
