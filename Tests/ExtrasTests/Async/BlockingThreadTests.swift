@@ -6,13 +6,14 @@
   import Testing
 
   @Suite(.spawning) struct BlockingThreadTests {
-    /// Other operations that finish so quickly in tasks would have the pool borrow one of those threads.
+    /// Finishes that come so quickly in tasks would otherwise have the pool borrow one of those threads.
     @Test func blockingWorkAfterQuickTasksStaysOffTheirThreads() async {
       await #expect(processExitsWith: .success) {
         let (queue, labels) = (OperationQueue(), Locked<Set<String>>([]))
         queue.maxConcurrentOperationCount = 1
         for _ in 0..<1_000 {
           queue.addOperation(TaskOperation {})
+          queue.addOperation(AsyncOperation { operation in Task { operation.finish() } })
           queue.addOperation(
             TaskOperation.blocking {
               labels.update { _ = $0.insert(String(cString: dispatch_queue_get_label(nil))) }

@@ -28,7 +28,7 @@ package enum InlineStart {
   package static func finish(_ operation: Operation, in queue: OperationQueue) {
     operation.applyObservably { $0.leaveMain() }
     var next: Operation?
-    operation.carryOutFinish(isInline: true) { scheduler in
+    operation.carryOutFinish { scheduler in
       // Watchers can lead to user code, which the next should not have to wait for.
       if !operation.lifecycle.current.hasWatchers { next = scheduler.startNext(ifLike: operation) }
     }

@@ -12,12 +12,12 @@ extension Operation {
   /// In that order, a dependent competes for the slot that this operation frees, and a waiter that
   /// wakes finds the operation gone from its queue.
   @inline(never)
-  final func carryOutFinish() { carryOutFinish(isInline: false) { _ in } }
+  final func carryOutFinish() { carryOutFinish { _ in } }
 
   /// `useSlot` gets the freed slot first, unless there are dependents to release. Only ``InlineStart``
-  /// has a use for that, and sets `isInline`.
+  /// has a use for that.
   @inline(__always)
-  final func carryOutFinish(isInline: Bool, useSlot: (inout Scheduler) -> Void) {
+  final func carryOutFinish(useSlot: (inout Scheduler) -> Void) {
     if lifecycle.current.countsForProgress { payProgressUnit() }
     let outcome = lifecycle.apply { $0.beginFinish() }
     if outcome == .alreadyBegun { return }
@@ -26,15 +26,14 @@ extension Operation {
     var released = outcome == .begunWithDependents ? meetDependents() : ReleasedDependents()
     leavingQueueObservably {
       released.askReadiness()
-      leaveQueue(releasing: released, isInline: isInline, useSlot: useSlot)
+      leaveQueue(releasing: released, useSlot: useSlot)
     }
   }
 
   /// No user code runs in here until the phase is `finished`, so a waiter can wait that out.
   @inline(__always)
   private final func leaveQueue(
-    releasing released: borrowing ReleasedDependents, isInline: Bool,
-    useSlot: (inout Scheduler) -> Void
+    releasing released: borrowing ReleasedDependents, useSlot: (inout Scheduler) -> Void
   ) {
     // From here on the operation has no queue, and a new completion block is too late.
     let (queue, hasCompletion) = operationLock.withLock {
@@ -53,7 +52,7 @@ extension Operation {
     }
 
     let (waiters, gateWork, runsCompletion) = queue.remove(
-      self, releasing: released, hasCompletion: hasCompletion, isInline: isInline, useSlot: useSlot)
+      self, releasing: released, hasCompletion: hasCompletion, useSlot: useSlot)
     endFinish()
     gateWork?.perform(for: queue)
     waiters?.send(.finished)

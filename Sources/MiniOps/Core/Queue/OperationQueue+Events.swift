@@ -111,7 +111,7 @@ extension OperationQueue {
   @inline(never)
   final func remove(
     _ operation: Operation, releasing released: borrowing ReleasedDependents, hasCompletion: Bool,
-    isInline: Bool, useSlot: (inout Scheduler) -> Void
+    useSlot: (inout Scheduler) -> Void
   ) -> (waiters: WatcherSet?, gateWork: GateWork?, runsCompletion: Bool) {
     let leaver = UnownedOperation(operation)
     // Work that this finish lets through must not overtake the inbox. And if the operation has not
@@ -119,9 +119,7 @@ extension OperationQueue {
     let letsOthersThrough = !released.isEmpty || operation.isBarrier || operation.isGated
     let state = operation.lifecycle.current
     let catchesUp = letsOthersThrough || !state.isStartedByQueue
-    // What a task does not start inline may block, and must stay off the threads of tasks.
-    let isQuickCallback =
-      state.hasLeftWorker && !isInline && Platform.sharedExecutor.timeCallback(at: qos)
+    let isQuickCallback = state.hasLeftWorker && Platform.sharedExecutor.timeCallback(at: qos)
     return update(catchingUpOn: catchesUp ? .inboxAndSlots : .nothing) { scheduler in
       if state.hasLeftWorker { scheduler.workers.noteCallback(isQuick: isQuickCallback) }
       released.forEach(in: self) { scheduler.setReadiness($1, of: $0) }

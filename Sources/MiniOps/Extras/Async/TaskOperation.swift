@@ -49,6 +49,7 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
     self.inputs = inputs
     self.blockingBody = blockingBody
     isBlocking = true
+    TaskThreads.reserve()
     super.init()
     for input in inputs { addDependency(input) }
   }

@@ -14,6 +14,14 @@
       return now - Rules.period < last && now >= borrowingResumesAt.load(ordering: .relaxed)
     }
 
+    func stopBorrowing() {
+      guard borrowingResumesAt.load(ordering: .relaxed) < Rules.never else { return }
+      lock.withLock {
+        borrowing.stop()
+        borrowingResumesAt.store(borrowing.resumesAt, ordering: .relaxed)
+      }
+    }
+
     /// Returns false if the request needs one of the pool's own threads.
     @inline(never)
     func leaveToBorrowedThread(_ request: WorkerRequest) -> Bool {
