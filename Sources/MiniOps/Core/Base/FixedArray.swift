@@ -1,29 +1,22 @@
 /// A few large values, which are read and changed where they are stored.
 ///
 /// To read one field of an `Array`'s element, Swift often copies all of it, and retains what it holds.
-/// Nor can an `Array` hold values that are not copyable.
-struct FixedArray<Element: ~Copyable>: ~Copyable {
-  /// Owned, with `count` initialised elements.
-  private let storage: UnsafeMutablePointer<Element>?
-  private let count: Int
+/// The elements must be copyable, since Swift 6.0 cannot compile a read of others through the subscript.
+struct FixedArray<Element>: ~Copyable {
+  /// Owned, and initialised throughout.
+  private let storage: UnsafeMutableBufferPointer<Element>
 
-  /// Creates an empty one, which allocates nothing.
-  init() { (storage, count) = (nil, 0) }
-
-  @inline(never)
-  init(count: Int, making element: () -> Element) {
-    let storage = UnsafeMutablePointer<Element>.allocate(capacity: count)
-    for index in 0..<count { (storage + index).initialize(to: element()) }
-    (self.storage, self.count) = (storage, count)
+  init(repeating element: Element, count: Int) {
+    storage = .allocate(capacity: count)
+    storage.initialize(repeating: element)
   }
 
   deinit {
-    storage?.deinitialize(count: count)
-    storage?.deallocate()
+    storage.deinitialize()
+    storage.deallocate()
   }
 
-  var isEmpty: Bool { storage == nil }
-  var indices: Range<Int> { 0..<count }
+  var indices: Range<Int> { storage.indices }
 
   subscript(index: Int) -> Element {
     @inline(__always) unsafeAddress { UnsafePointer(address(of: index)) }
@@ -54,6 +47,6 @@ struct FixedArray<Element: ~Copyable>: ~Copyable {
   @inline(__always)
   private func address(of index: Int) -> UnsafeMutablePointer<Element> {
     assert(indices.contains(index))
-    return storage.unsafelyUnwrapped + index
+    return storage.baseAddress.unsafelyUnwrapped + index
   }
 }

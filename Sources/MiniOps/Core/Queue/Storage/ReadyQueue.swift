@@ -1,10 +1,16 @@
 /// The operations that need only a slot, lowest rank first.
 struct ReadyQueue: ~Copyable {
-  /// One for each priority, from the first insertion on.
-  private var levels = FixedArray<Level>()
+  /// Owned, with `Rank.levelCount` initialised elements from the first insertion on. An `Array`
+  /// cannot hold them.
+  private var levels: UnsafeMutablePointer<Level>!
   /// One bit for each level that is not empty.
   private var occupiedLevels: UInt8 = 0
   private var hasHadPriorities = false
+
+  deinit {
+    levels?.deinitialize(count: Rank.levelCount)
+    levels?.deallocate()
+  }
 
   @inline(__always)
   var isEmpty: Bool { occupiedLevels == 0 }
@@ -21,7 +27,7 @@ struct ReadyQueue: ~Copyable {
 
   @inline(__always)
   mutating func insert(_ operation: UnownedOperation) {
-    if levels.isEmpty { allocateLevels() }
+    if levels == nil { allocateLevels() }
     let level = operation.record.rank.level
     levels[level].insert(operation)
     occupiedLevels |= 1 &<< level
@@ -36,7 +42,10 @@ struct ReadyQueue: ~Copyable {
   }
 
   @inline(never)
-  private mutating func allocateLevels() { levels = FixedArray(count: Rank.levelCount) { Level() } }
+  private mutating func allocateLevels() {
+    levels = .allocate(capacity: Rank.levelCount)
+    for level in 0..<Rank.levelCount { (levels + level).initialize(to: Level()) }
+  }
 }
 
 /// The ready operations of one priority.

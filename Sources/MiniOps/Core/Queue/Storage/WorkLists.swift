@@ -10,8 +10,9 @@ struct WorkLists: ~Copyable {
     var completions = IndexedDeque()
   }
 
-  /// One for each quality, from the first insertion on.
-  private var storage = FixedArray<Lists>()
+  /// Owned, with an initialised element for each quality from the first insertion on. An `Array`
+  /// cannot hold them.
+  private var storage: UnsafeMutablePointer<Lists>!
 
   // The qualities whose list is not empty.
   private(set) var withReady = QoSSet()
@@ -23,11 +24,16 @@ struct WorkLists: ~Copyable {
   private(set) var prioritizedCount = 0
   private(set) var scheduledCount = 0
 
+  deinit {
+    storage?.deinitialize(count: QoS.count)
+    storage?.deallocate()
+  }
+
   // MARK: Changing
 
   @inline(__always)
   mutating func insertReady(_ operation: UnownedOperation, at qos: QoS) {
-    if storage.isEmpty { allocate() }
+    if storage == nil { allocate() }
     storage[qos.index].ready.insert(operation)
     withReady.insert(qos)
     readyCount &+= 1
@@ -58,7 +64,7 @@ struct WorkLists: ~Copyable {
   }
 
   mutating func appendCompletion(of operation: UnownedOperation, at qos: QoS) {
-    if storage.isEmpty { allocate() }
+    if storage == nil { allocate() }
     storage[qos.index].completions.append(operation.retained())
     withCompletions.insert(qos)
   }
@@ -117,5 +123,8 @@ struct WorkLists: ~Copyable {
   }
 
   @inline(never)
-  private mutating func allocate() { storage = FixedArray(count: QoS.count) { Lists() } }
+  private mutating func allocate() {
+    storage = .allocate(capacity: QoS.count)
+    for index in 0..<QoS.count { (storage + index).initialize(to: Lists()) }
+  }
 }

@@ -45,8 +45,8 @@ struct PoolPolicy<Job>: ~Copyable {
   }
 
   var limits: PoolLimits
-  var tiers = FixedArray(count: QoS.count) { Tier() }
-  var homes = FixedArray(count: Home.count) { RestingThreads() }
+  var tiers = FixedArray(repeating: Tier(), count: QoS.count)
+  var homes = FixedArray(repeating: RestingThreads(), count: Home.count)
   var clients: [PoolClient.ID: PoolClient] = [:]
   var busyThreads: [PoolThreadID: BusyThread] = [:]
   var budget = Budget()
