@@ -181,6 +181,28 @@ import Testing
     #expect(log.events == ["running", "later"])
   }
 
+  @Test func whatADroppedBarrierCapturedMayWaitForTheCaller() throws {
+    final class Owner: Sendable {
+      let (returned, freed) = (Gate(), Gate())
+
+      deinit {
+        returned.pass()
+        freed.open()
+      }
+    }
+    let queue = OperationQueue.make(suspended: true)
+    func addBarrier() -> (returned: Gate, freed: Gate) {
+      let owner = Owner()
+      queue.addBarrierBlock { withExtendedLifetime(owner) {} }
+      return (owner.returned, owner.freed)
+    }
+    let (returned, freed) = addBarrier()
+    try withDeadline { queue.cancelAllOperations() }
+    #expect(!freed.isOpen)
+    returned.open()
+    try freed.wait()
+  }
+
   @Test func droppingTheOnlyBarrierWakesWaiters() throws {
     let queue = OperationQueue.make(suspended: true)
     queue.addBarrierBlock { log.record("dropped") }

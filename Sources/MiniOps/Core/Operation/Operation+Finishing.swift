@@ -67,8 +67,7 @@ extension Operation {
 
   /// For an operation that has no queue, or whose queue has no threads but the user's.
   final func dispatchCompletionBlock(at qos: QoS) {
-    if Simulated.current?.schedule({ self.runCompletionBlock() }) == true { return }
-    qos.forCompletion.globalQueue.async { self.runCompletionBlock() }
+    OperationQueue.runElsewhere(at: qos) { self.runCompletionBlock() }
   }
 
   final func runCompletionBlock() {
@@ -82,5 +81,14 @@ extension Operation {
   final func qos(in queue: OperationQueue?) -> QoS {
     let own = storedPreferences.qos
     return own == .default ? queue?.qos ?? own : own
+  }
+}
+
+extension OperationQueue {
+  /// Runs user code that follows a finish and has no worker, later and on another thread.
+  static func runElsewhere(at qos: QoS, _ work: @escaping @Sendable () -> Void) {
+    if Simulated.current?.schedule(work) != true {
+      qos.forCompletion.globalQueue.async(execute: work)
+    }
   }
 }

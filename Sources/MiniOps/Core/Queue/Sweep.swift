@@ -2,7 +2,7 @@ import Synchronization
 
 extension OperationQueue {
   final func cancelEverything() {
-    var barriers: [Operation] = []
+    var barriers: [UnownedOperation] = []
     var operations: [Operation] = []
     update { scheduler in
       scheduler.cancelClosures()
@@ -12,15 +12,20 @@ extension OperationQueue {
         if !operation.record.isBarrier {
           operations.append(operation.strong)
         } else if operation.record.phase != .running {
-          barriers.append(operation.strong)
+          barriers.append(operation.retained())
         }
       }
     }
-    for barrier in barriers { barrier.carryOutFinish() }
+    for barrier in barriers { barrier.withObject { $0.carryOutFinish() } }
     if !operations.isEmpty { Sweep(of: self).cancel(operations) }
     update { $0.endCancelAll() }
     // Held until now, as the `deinit` of one might wait for work that is being held back.
-    withExtendedLifetime((barriers, operations)) {}
+    withExtendedLifetime(operations) {}
+    guard !barriers.isEmpty else { return }
+    // The `deinit` of what one captured may wait for the caller, or take a lock that it holds.
+    Self.runElsewhere(at: qos) { [barriers] in
+      for barrier in barriers { _ = barrier.takeRetained() }
+    }
   }
 }
 
