@@ -55,6 +55,20 @@
       }
     }
 
+    @Test(canBorrow) func aCompletionBlockTakesNoThreadOfAnotherQualityThanTheDefault() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (queue, label) = (makeQueue(at: .userInitiated, limit: 1), Locked<String?>(nil))
+          Relay.begin(in: queue) { operation in
+            operation.completionBlock = { label.value = currentLabel }
+            operation.finish()
+          }
+          try label.wait { $0 != nil }
+          #expect(label.value != DispatchQueue.global(qos: .userInitiated).label)
+        }
+      }
+    }
+
     @Test func tasksOfAnotherPriorityBorrowNoThread() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {
@@ -110,14 +124,16 @@
       in queue: OperationQueue, finishingInTasks inTasks: Bool = false,
       then body: @escaping @Sendable (Relay) -> Void
     ) {
+      let global = DispatchQueue.global(
+        qos: queue.qualityOfService == .default ? .default : .userInitiated)
       queue.addOperation(
         Relay { operation in
-          if isOnGlobalQueue { return body(operation) }
+          if currentLabel == global.label { return body(operation) }
           begin(in: queue, finishingInTasks: inTasks, then: body)
           if inTasks {
             Task { operation.finish() }
           } else {
-            DispatchQueue.global().async { operation.finish() }
+            global.async { operation.finish() }
           }
         })
     }

@@ -33,7 +33,7 @@
       guard let steps else { return false }
       // The check comes first, since Dispatch holds up a caller while the system refuses it a thread.
       if steps.schedulesCheck { update { now in scheduleCheck(after: now) } }
-      if steps.sendsItem { qos.globalQueue.async { self.serveOnBorrowedThread() } }
+      if steps.sendsItem { qos.globalQueue.async { self.serveOnThread(borrowedAt: qos) } }
       return true
     }
 
@@ -51,7 +51,7 @@
       }
     }
 
-    private func serveOnBorrowedThread() {
+    private func serveOnThread(borrowedAt qos: QoS) {
       let (thread, began) = (ThreadState.current, Nanoseconds.now)
       var (now, leftOver) = (began, [WorkerRequest]())
       func takeNext() -> WorkerRequest? {
@@ -63,7 +63,7 @@
         return nil
       }
 
-      thread.isBorrowed = true
+      thread.borrowedAt = qos
       var next = lock.withLock {
         borrowing.begin(at: began)
         return takeNext()
@@ -74,7 +74,7 @@
         now = .now
         next = lock.withLock { takeNext() }
       }
-      thread.isBorrowed = false
+      thread.borrowedAt = nil
       guard !leftOver.isEmpty else { return }
       update { now in for request in leftOver { submit(request, at: now) } }
     }

@@ -7,6 +7,8 @@
     @inline(__always)
     func complete(_ block: DueCompletion, of queue: OperationQueue, on thread: ThreadState) -> Bool
     {
+      // Foundation runs blocks at the default quality, so a program may need all of another's threads.
+      if thread.borrowedAt ?? .default != .default { return adopt(block, of: queue) }
       let source = queue.poolClient(at: block.qos)
       let others = runningCompletions.increment(source.qos)
       defer { runningCompletions.decrement(source.qos) }

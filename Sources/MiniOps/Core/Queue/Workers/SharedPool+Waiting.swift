@@ -17,7 +17,7 @@
     func block(until latch: Latch, awaiting awaited: Awaited) {
       let state = ThreadState.current
       let thread = state.poolThread
-      if state.isBorrowed { takeBackRequests() }
+      if state.borrowedAt != nil { takeBackRequests() }
       let wait = state.batchWait(including: awaited) ?? KnownWait(for: awaited)
       let began = Nanoseconds.now
       // The later operations of a batch come here one by one, and keep the first one's pace.

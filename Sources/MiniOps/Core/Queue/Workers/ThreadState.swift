@@ -36,8 +36,8 @@ final class ThreadState {
   /// Set if this is one of the pool's threads.
   @exclusivity(unchecked) var poolThread: PoolThreadID?
 
-  /// Set while the pool borrows this thread from Dispatch.
-  @exclusivity(unchecked) var isBorrowed = false
+  /// The quality of the global queue from which the pool has borrowed this thread, if it has.
+  @exclusivity(unchecked) var borrowedAt: QoS?
 
   @exclusivity(unchecked) var batch: AwaitedBatch?
 
