@@ -119,7 +119,9 @@ extension OperationQueue {
     let letsOthersThrough = !released.isEmpty || operation.isBarrier || operation.isGated
     let state = operation.lifecycle.current
     let catchesUp = letsOthersThrough || !state.isStartedByQueue
-    let isQuickCallback = state.hasLeftWorker && Platform.sharedExecutor.timeCallback(at: qos)
+    // Only a thread that is borrowed at the default quality may run the block.
+    let mayBorrow = state.hasLeftWorker && (!hasCompletion || qos == .default)
+    let isQuickCallback = mayBorrow && Platform.sharedExecutor.timeCallback(at: qos)
     return update(catchingUpOn: catchesUp ? .inboxAndSlots : .nothing) { scheduler in
       if state.hasLeftWorker { scheduler.workers.noteCallback(isQuick: isQuickCallback) }
       released.forEach(in: self) { scheduler.setReadiness($1, of: $0) }
