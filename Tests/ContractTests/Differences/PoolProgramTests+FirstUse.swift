@@ -34,7 +34,8 @@
       }
     }
 
-    @Test func theFirstUsersNameIsNotThatOfLaterWork() async {
+    @Test(.disabled(if: hasSanitizer, "Foundation cannot name a thread under every sanitizer."))
+    func theFirstUsersNameIsNotThatOfLaterWork() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {
           try useFirstQueue(addingWork: true) {
