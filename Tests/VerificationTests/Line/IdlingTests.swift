@@ -43,6 +43,8 @@ struct IdlingTests {
     #expect(worker.perform(worker.nextAssignment(options), on: .current) == !isQuick)
     #expect(completed.isOpen == !isQuick)
     #expect(driver.requestedWorkers.count == (isQuick ? 2 : 1))
+    driver.work()
+    #expect(completed.isOpen)
   }
 
   /// It would take the next operation before the thread that is borrowed from Dispatch could.
