@@ -182,21 +182,14 @@ import Testing
   }
 
   @Test func whatADroppedBarrierCapturedMayWaitForTheCaller() throws {
-    final class Owner: Sendable {
-      let (returned, freed) = (Gate(), Gate())
-
-      deinit {
+    let (queue, returned, freed) = (OperationQueue.make(suspended: true), Gate(), Gate())
+    do {
+      let owner = OnDeinit {
         returned.pass()
         freed.open()
       }
-    }
-    let queue = OperationQueue.make(suspended: true)
-    func addBarrier() -> (returned: Gate, freed: Gate) {
-      let owner = Owner()
       queue.addBarrierBlock { withExtendedLifetime(owner) {} }
-      return (owner.returned, owner.freed)
     }
-    let (returned, freed) = addBarrier()
     try withDeadline { queue.cancelAllOperations() }
     #expect(!freed.isOpen)
     returned.open()
