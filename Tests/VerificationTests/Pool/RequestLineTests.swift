@@ -22,13 +22,12 @@ import Testing
         line.append(request, breakingTiesByQueue: byQueue)
         model.append(request)
       } else {
-        // Walking far into a long line would make the test quadratic.
-        let index = random.below(min(model.count, 40))
+        let index = random.below(model.count)
         let position = try #require(line.positions.dropFirst(index).first { _ in true })
         let removed = line.remove(at: position, breakingTiesByQueue: byQueue)
         #expect(removed.job == model.remove(at: index).job)
       }
-      if model.count < 100 || step % 200 == 0 { expect(line, toMatch: model, byQueue: byQueue) }
+      if model.count < 100 || step % 50 == 0 { expect(line, toMatch: model, byQueue: byQueue) }
     }
   }
 
