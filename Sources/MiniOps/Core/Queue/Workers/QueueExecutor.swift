@@ -26,9 +26,6 @@ protocol QueueExecutor: AnyObject, Sendable {
   /// one of a quick series, whose next workers had best be sent to the caller's Dispatch queue.
   func timeCallback(at qos: QoS) -> Bool
 
-  /// From now on, no worker is sent there.
-  func stopBorrowing()
-
   /// Blocks the calling thread until `latch` opens, which it does when `awaited` is over.
   func block(until latch: Latch, awaiting awaited: Awaited)
 }
@@ -43,8 +40,6 @@ extension QueueExecutor {
   var needsCallersCore: Bool { false }
 
   func timeCallback(at qos: QoS) -> Bool { false }
-
-  func stopBorrowing() {}
 
   func block(until latch: Latch, awaiting awaited: Awaited) {
     while !latch.isOpen { latch.sleep() }

@@ -7,26 +7,21 @@
     private typealias Rules = Borrowing<WorkerRequest>
 
     func timeCallback(at qos: QoS) -> Bool {
-      guard Platform.isOnGlobalQueueThatLends(at: qos) else { return false }
+      guard !TaskThreads.areReserved, Platform.isOnGlobalQueueThatLends(at: qos) else {
+        return false
+      }
       let (now, last) = (Nanoseconds.now, timeOfCallback.load(ordering: .relaxed))
       // Writing it at every callback would pass its memory between the cores.
       if now - Rules.patience > last { timeOfCallback.store(now, ordering: .relaxed) }
       return now - Rules.period < last && now >= borrowingResumesAt.load(ordering: .relaxed)
     }
 
-    func stopBorrowing() {
-      guard borrowingResumesAt.load(ordering: .relaxed) < Rules.never else { return }
-      lock.withLock {
-        borrowing.stop()
-        borrowingResumesAt.store(borrowing.resumesAt, ordering: .relaxed)
-      }
-    }
-
     /// Returns false if the request needs one of the pool's own threads.
     @inline(never)
     func leaveToBorrowedThread(_ request: WorkerRequest) -> Bool {
       let (qos, now) = (request.queue.qos, Nanoseconds.now)
-      guard now - Rules.period < timeOfCallback.load(ordering: .relaxed) else { return false }
+      guard !TaskThreads.areReserved, now - Rules.period < timeOfCallback.load(ordering: .relaxed)
+      else { return false }
       let steps = lock.withLock {
         policy.mayBePassed(at: now) ? borrowing.accept(request, at: qos, now: now) : nil
       }

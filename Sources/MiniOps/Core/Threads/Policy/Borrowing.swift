@@ -12,8 +12,6 @@ struct Borrowing<RawRequest> {
   /// Callbacks that are further apart than this hardly notice a wake-up. Nor does the monitor cost much
   /// if it checks on the item this often.
   static var period: Nanoseconds { .microseconds(500) }
-  /// It leaves room for the pauses that a last item may add.
-  static var never: Nanoseconds { .max / 2 }
 
   /// The requests that are left to the item.
   private var waiting = FIFO<RawRequest>()
@@ -39,9 +37,6 @@ struct Borrowing<RawRequest> {
     defer { (item, isCheckScheduled) = (item ?? (qos, now + Self.period), true) }
     return (item == nil, !isCheckScheduled)
   }
-
-  /// No further request is accepted.
-  mutating func stop() { resumesAt = Self.never }
 
   /// The item has begun.
   mutating func begin(at now: Nanoseconds) {

@@ -77,7 +77,7 @@ struct WakeMeter {
       guard isLevelWithFewerThreads else { return keepSample() }
       if areWakesShared { return pause() }
     case .pausing:
-      guard lastSteady == now || isSteady else { return resumeGrowth(settled: false) }
+      guard isSteady else { return resumeGrowth(settled: false) }
       guard current.isLong else { return }
       let hasGained = settledRate.map { current.rate > 1.3 * $0 } ?? true
       if hasGained { return resumeGrowth(settled: true) }
