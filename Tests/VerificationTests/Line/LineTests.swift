@@ -36,7 +36,7 @@ import Testing
           line.remove(place)
         }
         if line.oldest != expected.first?.place { mistakes += 1 }
-        if line.firstWaitingClosure != waiting.first { mistakes += 1 }
+        if line.firstUnstartedClosure != waiting.first { mistakes += 1 }
       }
       let operations = expected.compactMap { $0.operation.map { UnownedOperation($0) } }
       let (listed, running) = (line.operations(), line.runningClosures.count)

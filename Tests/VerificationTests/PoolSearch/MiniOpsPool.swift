@@ -70,7 +70,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     case .becameStartable(let task):
       let queue = process.tasks[task].queue
       let latest = policy.latestArrival
-      if queues[queue].arrival != latest && policy.nextArrival(at: now) > latest {
+      if queues[queue].arrival != latest && policy.takeArrival(at: now) > latest {
         queues[queue].arrival = policy.latestArrival
       }
       queues[queue].startable.append((task, policy.latestArrival))

@@ -53,7 +53,7 @@ final class GateWork {
     guard !latecomers.isEmpty else { return }
     for operation in latecomers {
       operation.announce(.turnedAway)
-      if operation is Barrier { operation.carryOutFinish() } else { operation.cancel() }
+      if operation.isBarrier { operation.carryOutFinish() } else { operation.cancel() }
     }
     // An override may keep a cancelled flag of its own, which the queue never hears of.
     queue.update { scheduler in

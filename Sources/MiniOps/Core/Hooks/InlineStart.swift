@@ -14,7 +14,7 @@ package enum InlineStart {
       return queue.update { scheduler in
         scheduler.admit(submission)
         let mayStart = scheduler.nextToStartInline == submission.operation
-        if mayStart { scheduler.start(submission.operation) }
+        if mayStart { scheduler.handOut(submission.operation) }
         return mayStart
       }
     }
@@ -49,7 +49,7 @@ extension Scheduler {
       qos(of: next) == qos,
       next.withObject({ type(of: $0) == type(of: operation) && $0.isAsynchronous })
     else { return nil }
-    start(next)
+    handOut(next)
     return next.strong
   }
 }

@@ -39,7 +39,7 @@ extension Scheduler {
     let oldest = line.oldest?.operation?.record
     let isBarrierReady = oldest.map { $0.isBarrier && [.ready, .scheduled].contains($0.phase) }
     let closures =
-      firstBarrier.map { line.waitingClosureCount(before: $0) } ?? line.waitingClosureCount
+      firstBarrier.map { line.unstartedClosureCount(before: $0) } ?? line.unstartedClosureCount
     return lists.readyCount + lists.scheduledCount - (isBarrierReady == true ? 1 : 0) + closures
   }
 }

@@ -28,7 +28,7 @@ struct PoolLook {
   /// thread. The look costs a system call for each thread, and is the same for every queue.
   static func ofMiniOps(refusing queue: OperationQueue) -> (() -> PoolLook)? {
     #if os(Linux)
-      guard let pool = queue.schedulerLock.withLock({ queue.executor }) as? SharedPool,
+      guard let pool = queue.currentExecutor as? SharedPool,
         let refusal = pool.lock.withLock({ pool.refusal(ofQueue: queue.serial) })
       else { return nil }
       return {

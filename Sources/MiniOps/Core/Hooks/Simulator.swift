@@ -205,7 +205,7 @@ extension OperationQueue {
   final var usualExecutor: any QueueExecutor { simulatedExecutor ?? Platform.sharedExecutor }
 
   private final var simulatedExecutor: SimulatedExecutor? {
-    isSimulated ? schedulerLock.withLock { executor } as? SimulatedExecutor : nil
+    isSimulated ? currentExecutor as? SimulatedExecutor : nil
   }
 
   /// Only for a new queue, which no other thread can reach.
@@ -267,7 +267,7 @@ extension OperationQueue {
   /// Cancels every operation, and removes its dependencies so that a cycle of them can be freed.
   package final func cancelAndUnlinkAll() -> [Operation] {
     let operations = listedOperations
-    cancelEverything()
+    cancelAll()
     for operation in operations {
       for dependency in operation.linkedDependencies { operation.removeDependency(dependency) }
     }

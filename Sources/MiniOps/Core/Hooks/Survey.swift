@@ -243,7 +243,7 @@ package struct Survey {
       wasCancelled: operation.history.wasCancelled)
     let index = add(
       WaitGraph.Vertex(
-        state: .waiting, operation: facts, queue: queue, isBarrier: operation is Barrier))
+        state: .waiting, operation: facts, queue: queue, isBarrier: operation.isBarrier))
     vertexIndices[ObjectIdentifier(operation)] = index
     (operations[index], positions[index]) = (operation, position)
     return index

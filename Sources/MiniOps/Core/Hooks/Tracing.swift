@@ -155,7 +155,7 @@ extension OperationQueue {
   }
 
   final var settings: QueueSettings {
-    let underlying = (schedulerLock.withLock { executor } as? DispatchExecutor)?.queue
+    let underlying = (currentExecutor as? DispatchExecutor)?.queue
     return QueueSettings(
       limit: limit ?? -1, isSuspended: isSchedulerSuspended, quality: qos.qualityOfService.rawValue,
       isMain: isMainQueue, dispatchQueue: underlying.map { Int(bitPattern: ObjectIdentifier($0)) })
@@ -185,7 +185,7 @@ extension Operation {
   }
 
   fileprivate final var traceKind: TraceKind {
-    self is Barrier ? .barrier : type(of: self) == BlockOperation.self ? .block : .subclass
+    isBarrier ? .barrier : type(of: self) == BlockOperation.self ? .block : .subclass
   }
 
   /// Nil unless a recorder has followed it.

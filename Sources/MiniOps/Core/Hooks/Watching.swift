@@ -20,7 +20,7 @@ extension OperationQueue: WatchedQueue {
     update { scheduler in
       QueueReading(
         oldest: scheduler.line.oldest.map { scheduler.operation(at: $0).strong },
-        listedCount: scheduler.line.count - scheduler.line.waitingClosureCount,
+        listedCount: scheduler.line.count - scheduler.line.unstartedClosureCount,
         finishCount: scheduler.line.removalCount,
         dispatchLabel: (executor as? DispatchExecutor)?.queue?.label)
     }

@@ -7,7 +7,7 @@ struct SchedulingRecord {
   var linePosition: UInt32 = 0
   /// Where it is in the one other list that its phase calls for.
   var listPosition: UInt32 = 0
-  /// The newest answer of `isReady`. One that overtakes the admission is kept here for it.
+  /// The newest answer of `isReady`. One that arrives before the admission is kept here for it.
   var readiness = Readiness()
   private(set) var phase = Phase.created
   /// Meaningful while the phase is `blocked`.
@@ -68,7 +68,7 @@ struct SchedulingRecord {
     (phase, holdsSlot) = (.finishing, phase == .running)
   }
 
-  /// From `created`, the finish has overtaken the admission, which will now be refused.
+  /// From `created`, the finish has arrived before the admission, which will now be refused.
   @inline(__always)
   mutating func endFinish() {
     assert(phase == .finishing || phase == .created)

@@ -46,7 +46,7 @@
     /// Runs `leave`, which takes the operation out of its queue, and tells that queue's observers.
     final func leavingQueueObservably(_ leave: () -> Void) {
       guard QueueObservingState.isAnyQueueObserved.load(ordering: .sequentiallyConsistent),
-        !(self is Barrier), let queue = currentQueue
+        !isBarrier, let queue = currentQueue
       else { return leave() }
       queue.changingOperationsObservably(leave)
     }

@@ -61,6 +61,9 @@ extension OperationQueue {
     executor.send(request)
   }
 
+  /// The executor, for a caller that does not hold the lock.
+  final var currentExecutor: any QueueExecutor { schedulerLock.withLock { executor } }
+
   // MARK: Adding
 
   @inline(__always)
@@ -149,7 +152,8 @@ extension OperationQueue {
     withExtendedLifetime(finished.closure) {}
   }
 
-  /// Does the part of `remove` that users can see, for a waiter that cannot wait for the rest.
+  /// Takes a finishing operation out of `operations`, but leaves its slot to `remove`. A waiter does
+  /// this itself, since waiting for the finishing thread could deadlock.
   final func removeFromLine(_ operation: Operation) {
     update { scheduler in
       scheduler.removeFromLine(UnownedOperation(operation))
@@ -157,8 +161,8 @@ extension OperationQueue {
     }?.send(.finished)
   }
 
-  /// A worker looks for completion blocks as soon as its operation returns. The block of any other
-  /// operation must not wait behind the work of its quality.
+  /// If an operation finishes on its own worker, that worker runs the block next. Otherwise the block is
+  /// listed apart, so that it does not wait for the threads of a busy quality.
   @inline(__always)
   private final func qosOfCompletion(of operation: Operation) -> QoS {
     let qos = operation.qos(in: self)

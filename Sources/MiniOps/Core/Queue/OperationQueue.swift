@@ -101,7 +101,7 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
 
   /// Calls `cancel()` on every operation, and drops the barriers that have not started.
   open func cancelAllOperations() {
-    if !isMainQueue { cancelEverything() }
+    if !isMainQueue { cancelAll() }
   }
 
   /// Blocks this thread until the queue is empty, of barriers too.
@@ -160,7 +160,7 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
 
   /// A Dispatch queue to start every operation on. Setting it traps if the queue has operations.
   open var underlyingQueue: DispatchQueue? {
-    get { (schedulerLock.withLock { executor } as? DispatchExecutor)?.queue }
+    get { (currentExecutor as? DispatchExecutor)?.queue }
     set {
       guard !isMainQueue else { return }
       setExecutor(newValue.map { DispatchExecutor(queue: $0) } ?? usualExecutor)

@@ -1,7 +1,7 @@
 import Synchronization
 
 extension OperationQueue {
-  final func cancelEverything() {
+  final func cancelAll() {
     var barriers: [UnownedOperation] = []
     var operations: [Operation] = []
     update { scheduler in
@@ -48,7 +48,7 @@ final class Sweep: @unchecked Sendable {
   fileprivate init(of queue: OperationQueue) { self.queue = queue }
 
   fileprivate func cancel(_ operations: [Operation]) {
-    let isWatched = queue.schedulerLock.withLock { queue.executor }.runsInRealTime
+    let isWatched = queue.currentExecutor.runsInRealTime
     if isWatched { SweepWatch.shared.add(self) }
     for (index, operation) in operations.enumerated() {
       operation.cancel()

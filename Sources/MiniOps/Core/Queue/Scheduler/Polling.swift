@@ -35,7 +35,7 @@ extension Scheduler {
 
 extension OperationQueue {
   /// Asks every vetoed `isReady` again. If that has used too much processor time, a delayed worker
-  /// does the next round.
+  /// does the next poll.
   final func pollVetoed() {
     let (count, executor) = update { ($0.vetoed.count, self.executor) }
     let began = executor.processorTime

@@ -35,7 +35,7 @@ extension Scheduler {
     isHoldingBackUncancelled = false
     for operation in parked.elements { reconsider(operation) }
     let listed = lists.readyCount + lists.scheduledCount + vetoed.count
-    guard line.count > listed + line.waitingClosureCount else { return }
+    guard line.count > listed + line.unstartedClosureCount else { return }
     for operation in line.operations() { reconsider(operation) }
   }
 

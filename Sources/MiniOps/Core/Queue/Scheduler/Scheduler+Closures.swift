@@ -13,12 +13,12 @@ extension Scheduler {
     admit(makeWrapper(for: closure, at: qos, isCancelled: false))
   }
 
-  /// The first waiting closure, if nothing holds it back and it outranks `rival`, which is ready.
+  /// The first unstarted closure, if nothing holds it back and it outranks `rival`, which is ready.
   ///
   /// Closures have the normal priority, so they start in the order added.
   @inline(__always)
   func nextClosure(before rival: UnownedOperation? = nil) -> Place? {
-    guard let place = line.firstWaitingClosure,
+    guard let place = line.firstUnstartedClosure,
       !isBehindBarrier(place) && !isHoldingBackUncancelled || isCancelled(place)
     else { return nil }
     guard let rival else { return place }
@@ -30,20 +30,20 @@ extension Scheduler {
     guard !isHoldingBackUncancelled else { return 0 }
     let unblocked = closureCountBeforeBarrier
     return operation.record.rank.level > Rank.normalLevel
-      ? unblocked : min(unblocked, line.waitingClosureCount(before: line.place(of: operation)))
+      ? unblocked : min(unblocked, line.unstartedClosureCount(before: line.place(of: operation)))
   }
 
-  /// At least this many waiting closures are behind no barrier.
+  /// At least this many unstarted closures are behind no barrier.
   @inline(__always)
   var closureCountBeforeBarrier: Int {
-    firstBarrier.map { line.waitingClosureCount(before: $0) } ?? line.waitingClosureCount
+    firstBarrier.map { line.unstartedClosureCount(before: $0) } ?? line.unstartedClosureCount
   }
 
   @inline(__always)
   func isCancelled(_ closure: Place) -> Bool { closure.sequence < firstUncancelled }
 
   @inline(__always)
-  mutating func startClosure(at place: Place) {
+  mutating func handOutClosure(at place: Place) {
     line.stopWaiting(place)
     slotsInUse &+= 1
     counts.running &+= 1
@@ -68,19 +68,19 @@ extension Scheduler {
   /// Every entry as an operation, in the order added.
   mutating func allOperations() -> [UnownedOperation] {
     for place in line.runningClosures { _ = operation(at: place) }
-    while let place = line.firstWaitingClosure { wrapWaitingClosure(at: place) }
+    while let place = line.firstUnstartedClosure { wrapUnstartedClosure(at: place) }
     return line.operations()
   }
 
-  /// Wraps the entry if need be. Of the waiting closures, only the first may be asked for.
+  /// Wraps the entry if need be. Of the unstarted closures, only the first may be asked for.
   mutating func operation(at place: Place) -> UnownedOperation {
     place.operation
-      ?? (place == line.firstWaitingClosure
-        ? wrapWaitingClosure(at: place) : wrapRunningClosure(at: place))
+      ?? (place == line.firstUnstartedClosure
+        ? wrapUnstartedClosure(at: place) : wrapRunningClosure(at: place))
   }
 
   @discardableResult @inline(never)
-  mutating func wrapWaitingClosure(at place: Place) -> UnownedOperation {
+  mutating func wrapUnstartedClosure(at place: Place) -> UnownedOperation {
     line.stopWaiting(place)
     let wrapper = makeWrapper(
       for: place.takeClosure(), at: place.segment.header.qos, isCancelled: isCancelled(place))

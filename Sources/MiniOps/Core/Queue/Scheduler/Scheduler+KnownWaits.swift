@@ -14,7 +14,7 @@ extension OperationQueue {
       guard let work = scheduler.work(neededBy: operation.map { UnownedOperation($0) }),
         work.qos == qos
       else { return nil }
-      scheduler.start(work.operation)
+      scheduler.handOut(work.operation)
       return work.operation.strong
     }
   }
@@ -48,7 +48,7 @@ extension Scheduler {
   fileprivate func blockedOperations(amongNext count: Int, after previous: UnownedOperation?)
     -> ([Operation], last: Operation?)
   {
-    if line.count == lists.readyCount + slotsInUse + line.waitingClosureCount { return ([], nil) }
+    if line.count == lists.readyCount + slotsInUse + line.unstartedClosureCount { return ([], nil) }
     let start = previous.flatMap { $0.record.phase <= .running ? line.place(of: $0) : nil }
     var left = count
     let run = line.operations(after: start) { _ in
@@ -65,7 +65,7 @@ extension Scheduler {
   {
     guard isOnSharedThreads else { return nil }
     if let closure = startableClosure(before: nextOperation()) {
-      wrapWaitingClosure(at: closure)
+      wrapUnstartedClosure(at: closure)
       giveOutSlots()
     }
     guard var chosen = nextOperation() else { return nil }

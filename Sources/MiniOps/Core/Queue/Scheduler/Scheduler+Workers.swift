@@ -120,12 +120,12 @@ extension Scheduler {
   /// For a worker whose turn is over. Its last completion block must not wait for the next turn.
   mutating func dismiss(_ worker: inout WorkerState, mayComplete: Bool) -> DueCompletion? {
     if worker.role == .busy { (polling.mayBeDue, workers.isAnyAtWork) = (true, false) }
-    if lists.readyCount | line.waitingClosureCount == 0 { forgetOverdueRound(at: worker.qos) }
+    if lists.readyCount | line.unstartedClosureCount == 0 { forgetOverdueRound(at: worker.qos) }
     return workers.endRole(of: &worker) && mayComplete ? takeCompletion(for: &worker) : nil
   }
 
-  /// The block of the worker's last operation counts on it, even if it may no longer start such work.
-  /// Blocks that callbacks have left for other workers would pile up if those had no thread.
+  /// A worker always takes the blocks of the quality that it last ran, and those that callbacks of that
+  /// quality have left, since no other worker may have a thread to come for them.
   @inline(__always)
   private mutating func takeCompletion(for worker: inout WorkerState) -> DueCompletion? {
     guard !lists.withCompletions.isEmpty else { return nil }
@@ -155,14 +155,14 @@ extension Scheduler {
       // Only an operation can count for progress.
       guard queue.whileKeptAlive({ $0.isReportingProgress }) else {
         workers.noteStart(of: qos, by: &worker)
-        startClosure(at: closure)
+        handOutClosure(at: closure)
         return .run(closure: closure, isCancelled: isCancelled(closure))
       }
-      next = wrapWaitingClosure(at: closure)
+      next = wrapUnstartedClosure(at: closure)
     }
     guard let next else { return nil }
     workers.noteStart(of: qos(of: next), by: &worker)
-    start(next)
+    handOut(next)
     return .start(next.strong)
   }
 
@@ -207,7 +207,7 @@ extension Scheduler {
   /// The closure that may start ahead of `next`, which may start too.
   @inline(__always)
   func startableClosure(before next: UnownedOperation?) -> Place? {
-    guard line.waitingClosureCount > 0, hasFreeSlot, !isBarrierRunning,
+    guard line.unstartedClosureCount > 0, hasFreeSlot, !isBarrierRunning,
       next?.record.phase != .scheduled
     else { return nil }
     return nextClosure(before: next)

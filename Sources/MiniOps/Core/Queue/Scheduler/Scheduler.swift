@@ -43,7 +43,7 @@ struct Scheduler: ~Copyable {
   var isSuspended = false { willSet { willChangeRoom() } }
   /// Operations before this sequence number have been in the queue while it ran with no limit.
   private(set) var firstAlwaysLimited: UInt64 = 0
-  /// A waiting closure keeps the quality that it was added at. The line stores one for each segment,
+  /// An unstarted closure keeps the quality that it was added at. The line stores one for each segment,
   /// so a change starts a new segment.
   var qos = QoS.default { didSet { if qos != oldValue { line.endSegment() } } }
   /// False on a user's Dispatch queue.
@@ -88,7 +88,7 @@ struct Scheduler: ~Copyable {
     guard deferred != .nothing else { return }
     if isInboxOpen { emptyInbox() }
     guard deferred == .inboxAndSlots || lists.hasLowPriority else { return }
-    if line.waitingClosureCount | lists.readyCount > 0 { giveOutSlots(fillingAll: true) }
+    if line.unstartedClosureCount | lists.readyCount > 0 { giveOutSlots(fillingAll: true) }
   }
 
   /// Ends an event of a draining backlog, or returns false if it needs ``conclude()``.
@@ -108,7 +108,7 @@ struct Scheduler: ~Copyable {
   @inline(__always)
   mutating func conclude() -> WakeUps {
     // Under a very wide limit, one later event could otherwise have to wrap thousands of closures.
-    let hasManyToWrap = min(line.waitingClosureCount, limit ?? 0) > 1_000
+    let hasManyToWrap = min(line.unstartedClosureCount, limit ?? 0) > 1_000
     if lists.readyCount > 0 || hasManyToWrap { giveOutSlots(fillingAll: hasManyToWrap) }
     recordArrivals()
     var wakeUps = WakeUps()
@@ -141,7 +141,7 @@ struct Scheduler: ~Copyable {
         // If every free slot is due to a closure, nothing overtakes those, so they can stay bare.
         let areAllForClosures = next.map { closureCount(before: $0) >= freeSlots } ?? true
         if areAllForClosures && !fillingAll { return }
-        wrapWaitingClosure(at: closure)
+        wrapUnstartedClosure(at: closure)
         continue
       }
       guard let next else { return }
@@ -273,7 +273,7 @@ struct Scheduler: ~Copyable {
 
   /// Hands an operation that may start to a worker.
   @inline(__always)
-  mutating func start(_ operation: UnownedOperation) {
+  mutating func handOut(_ operation: UnownedOperation) {
     move(operation) { $0.run() }
     if operation.record.isBarrier { isBarrierRunning = true } else { counts.running &+= 1 }
   }

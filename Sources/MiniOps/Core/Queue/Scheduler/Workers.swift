@@ -136,7 +136,7 @@ struct Workers {
   mutating func give(_ worker: inout WorkerState, _ role: WorkerRole) {
     worker.role = role
     switch role {
-    case .requested: request(worker.qos)
+    case .requested: assertionFailure("A worker is requested only once")
     case .busy: busyCount &+= 1
     case .polling: pollingCount &+= 1
     case .spinning: spinning = worker.qualities

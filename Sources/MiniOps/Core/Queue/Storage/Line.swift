@@ -10,16 +10,16 @@ struct Line: ~Copyable {
   private(set) var removalCount = 0
   private(set) var nextSequence = Rank.firstSequence
   /// The closures that have neither started nor been wrapped.
-  private(set) var waitingClosureCount = 0
+  private(set) var unstartedClosureCount = 0
 
   private var closureTotal = 0
 
   /// Only the last segment can be empty.
   private var first: Segment?
   private var last: Segment?
-  /// The segments that have waiting closures are linked too. Those leave only from the front.
-  private var firstWithWaitingClosure: Segment?
-  private var lastWithWaitingClosure: Segment?
+  /// The segments that have unstarted closures are linked too. Those leave only from the front.
+  private var firstWithUnstartedClosure: Segment?
+  private var lastWithUnstartedClosure: Segment?
   /// An operation has room for a segment's number, but not for its address.
   private var table: [Segment?] = []
   private var freeNumbers: [UInt32] = []
@@ -32,8 +32,8 @@ struct Line: ~Copyable {
   var oldest: Place? { isEmpty ? nil : first.map { $0.first(of: $0.header.occupied) } }
 
   @inline(__always)
-  var firstWaitingClosure: Place? {
-    firstWithWaitingClosure.map { $0.first(of: $0.header.withWaitingClosure) }
+  var firstUnstartedClosure: Place? {
+    firstWithUnstartedClosure.map { $0.first(of: $0.header.withUnstartedClosure) }
   }
 
   @inline(__always)
@@ -42,11 +42,11 @@ struct Line: ~Copyable {
     return Place(segment: table[position >> 6].unsafelyUnwrapped, index: position & 63)
   }
 
-  func waitingClosureCount(before place: Place) -> Int {
+  func unstartedClosureCount(before place: Place) -> Int {
     let header = place.segment.header
     let inLaterSegments = closureTotal - header.closureTotal
-    let inOwn = (header.withWaitingClosure >> place.index).nonzeroBitCount
-    return max(0, waitingClosureCount - inLaterSegments - inOwn)
+    let inOwn = (header.withUnstartedClosure >> place.index).nonzeroBitCount
+    return max(0, unstartedClosureCount - inLaterSegments - inOwn)
   }
 
   // MARK: Joining and leaving
@@ -70,28 +70,28 @@ struct Line: ~Copyable {
   mutating func store(_ closure: consuming Closure, in place: Place, at qos: QoS) {
     let segment = place.segment
     place.store(closure)
-    if segment.header.withWaitingClosure == 0 {
-      (segment.header.qos, segment.header.nextWithWaitingClosure) = (qos, nil)
-      lastWithWaitingClosure?.header.nextWithWaitingClosure = segment
-      (firstWithWaitingClosure, lastWithWaitingClosure) = (
-        firstWithWaitingClosure ?? segment, segment
+    if segment.header.withUnstartedClosure == 0 {
+      (segment.header.qos, segment.header.nextWithUnstartedClosure) = (qos, nil)
+      lastWithUnstartedClosure?.header.nextWithUnstartedClosure = segment
+      (firstWithUnstartedClosure, lastWithUnstartedClosure) = (
+        firstWithUnstartedClosure ?? segment, segment
       )
     }
-    segment.header.withWaitingClosure |= place.bit
-    waitingClosureCount &+= 1
+    segment.header.withUnstartedClosure |= place.bit
+    unstartedClosureCount &+= 1
     closureTotal &+= 1
     segment.header.closureTotal = closureTotal
   }
 
-  /// The first waiting closure is starting, or being wrapped. It keeps its place.
+  /// The first unstarted closure is starting, or being wrapped. It keeps its place.
   @inline(__always)
   mutating func stopWaiting(_ place: Place) {
-    assert(place == firstWaitingClosure)
-    place.segment.header.withWaitingClosure &= ~place.bit
-    waitingClosureCount &-= 1
-    guard place.segment.header.withWaitingClosure == 0 else { return }
-    firstWithWaitingClosure = place.segment.header.nextWithWaitingClosure
-    if firstWithWaitingClosure == nil { lastWithWaitingClosure = nil }
+    assert(place == firstUnstartedClosure)
+    place.segment.header.withUnstartedClosure &= ~place.bit
+    unstartedClosureCount &-= 1
+    guard place.segment.header.withUnstartedClosure == 0 else { return }
+    firstWithUnstartedClosure = place.segment.header.nextWithUnstartedClosure
+    if firstWithUnstartedClosure == nil { lastWithUnstartedClosure = nil }
   }
 
   /// The caller has taken what the place held.

@@ -16,12 +16,12 @@ struct Segment: Equatable {
     var withOperation: UInt64 = 0
     /// The places of closures that have not started. Their elements of `closures` are initialised,
     /// and so are those of closures that are running.
-    var withWaitingClosure: UInt64 = 0
+    var withUnstartedClosure: UInt64 = 0
     /// Owned. It is allocated with the first closure.
     fileprivate var closures: UnsafeMutablePointer<StoredClosure>?
     var previous: Segment?
     var next: Segment?
-    var nextWithWaitingClosure: Segment?
+    var nextWithUnstartedClosure: Segment?
     /// How many closures the line had been given by the end of this segment.
     var closureTotal = 0
     /// Its index in the line's table of segments.
@@ -30,7 +30,7 @@ struct Segment: Equatable {
     /// The quality of service that the queue had when these closures were added.
     var qos = QoS.default
 
-    var withBareRunningClosure: UInt64 { occupied & ~withOperation & ~withWaitingClosure }
+    var withBareRunningClosure: UInt64 { occupied & ~withOperation & ~withUnstartedClosure }
   }
 
   /// The array of operations follows it in the same allocation.

@@ -48,7 +48,7 @@ struct WorkLists: ~Copyable {
     if operation.record.rank.level != Rank.normalLevel { prioritizedCount &-= 1 }
   }
 
-  /// It has been ready before.
+  /// The operation has been ready, so `storage` exists.
   @inline(__always)
   mutating func appendScheduled(_ operation: UnownedOperation, at qos: QoS) {
     storage[qos.index].scheduled.append(operation)
@@ -93,7 +93,7 @@ struct WorkLists: ~Copyable {
   }
 
   @inline(__always)
-  func firstScheduled(among qualities: QoSSet = .all) -> UnownedOperation? {
+  func firstScheduled(among qualities: QoSSet) -> UnownedOperation? {
     lowestRank(among: withScheduled.intersection(qualities)) { storage[$0.index].scheduled.first }
   }
 

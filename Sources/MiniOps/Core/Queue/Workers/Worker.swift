@@ -39,7 +39,7 @@ struct Worker: Sendable {
       let length = mustShare ? timeSlice : PoolLimits.longestTurn
       if mustYield || clock.elapsed > length { return leave(on: thread) }
 
-      state.qualities = pool.qualitiesOpenToAll.union(QoSSet(state.qos))
+      state.qualities = pool.qualitiesOpenToAll
       var options = WorkerOptions(maySpin: !mustShare && idleTimer.maySpin, cores: cores)
       options.leavesLaterWork = mustShare && pool.servesOldestFirst && state.role == .busy
       if isTimed && !mustShare {

@@ -91,7 +91,7 @@ extension PoolPolicy {
   /// slow, a producer could run far ahead of its consumer, and the pool would not see them compete.
   /// Nor can the pool hold that thread to the pace of completion blocks that it has taken over.
   func mayBePassed(at now: Nanoseconds) -> Bool {
-    !turnTaking.isSuspended(at: now) && completionsBeforeAsking(at: now) > 0
+    !servesOldestFirst(at: now) && completionsBeforeAsking(at: now) > 0
       && tiers.allSatisfy {
         $0.requests.isEmpty || now - $0.requests.first.time < Borrowing<Job>.patience
       }

@@ -3,7 +3,8 @@
 /// The next burst uses that again, so its first threads look free, and it would spend a whole budget on
 /// further ones. So further ones must fit the budget together with the leftovers.
 struct Leftovers {
-  /// With less for each, the widest queue would still be within the budget.
+  /// Less than this share of the budget for each thread is ignored, since even the widest queue
+  /// could afford that.
   private static var dearShare: Double { 0.01 }
   /// They may be the program's own data. So now and then a burst may go further, for as long as that
   /// is all but free, and they count as no more than this.
@@ -19,7 +20,7 @@ struct Leftovers {
   private var nextTry = Nanoseconds.min
   private var pause = Nanoseconds.milliseconds(1_000)
 
-  /// Whether `count` extra threads would be more than have what they need already.
+  /// Whether `count` extra threads would be more than left these, so that some must get their own.
   func areExceeded(by count: Int) -> Bool { share > 0 && count > mostExtras }
 
   /// Whether they fit the `room` that a burst has left in the budget.

@@ -1,6 +1,6 @@
 /// What the machine allows the pool.
 struct PoolLimits: Equatable {
-  /// A turn may last this long, whatever else is waiting.
+  /// The usual length of a turn while other requests wait.
   static var shortestTurn: Nanoseconds { .milliseconds(1) }
   /// A turn ends with the first body to return after this long.
   static var longestTurn: Nanoseconds { .milliseconds(50) }

@@ -7,7 +7,7 @@ extension PoolPolicy {
   func isOpenToAll(_ tier: Int) -> Bool {
     let (threads, floor) = (tiers[tier].threads, floorSize(in: tier))
     return threads.busy < floor && hasFreeCore(in: tier)
-      || threads.changedQoS == 0 && threads.blocked + threads.spinning < floor
+      || threads.changedQoS == 0 && threads.blocked + threads.longRunning < floor
   }
 
   /// A thread has been found in work of this quality.

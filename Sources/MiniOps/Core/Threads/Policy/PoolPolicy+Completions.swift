@@ -83,8 +83,8 @@ extension PoolPolicy {
     guard let thread = busyThreads[id], thread.client != .completions else { return }
     // Its turn will end in another tier, but its operation has finished in this one.
     tiers[thread.client.qos.index].floor.noteFinish()
-    let arrival = nextArrival(at: now)
-    change(id, at: now) { ($0.client, $0.arrival, $0.isOvertaken) = (.completions, arrival, false) }
+    let arrival = takeArrival(at: now)
+    change(id, at: now) { ($0.client, $0.arrival, $0.isStuck) = (.completions, arrival, false) }
   }
 
   /// Another block for a thread that has got through some quickly. The last is left to the request.
@@ -97,7 +97,7 @@ extension PoolPolicy {
   }
 
   mutating func enqueueCompletion(_ job: Job, from source: PoolClient.ID?, at now: Nanoseconds) {
-    completions.blocks.append((job, nextArrival(at: now), source))
+    completions.blocks.append((job, takeArrival(at: now), source))
     if let source { completions.sources[source, default: .init()].count += 1 }
     guard completions.blocks.count == 1 else { return }
     completions.lastProgress = now
@@ -157,7 +157,7 @@ extension PoolPolicy {
 
   private func positionToOverlapBlocks(in context: ChoiceContext) -> Int? {
     let requests = tiers[context.tier].requests
-    let oldest = turnTaking.isSuspended(at: context.now) ? requests.positionOfOldest : nil
+    let oldest = servesOldestFirst(at: context.now) ? requests.positionOfOldest : nil
     if let oldest, mayGainFromOverlap(requests[oldest].client) { return oldest }
     return positionsWorthTrying(in: context.tier).first { mayGainFromOverlap(requests[$0].client) }
   }

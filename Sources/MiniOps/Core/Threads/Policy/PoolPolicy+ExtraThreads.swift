@@ -32,7 +32,7 @@ extension PoolPolicy {
     let trials = isGuess && mayGuessBesideTrials ? .max : mostTrials(for: client)
     let isCheap =
       hasOwnBudget(client) || canAffordThread(in: tier, trials: trials, within: share, at: now)
-    let most = Int(share * Double(limits.mostExtras)) + tiers[tier].threads.spinning
+    let most = Int(share * Double(limits.mostExtras)) + tiers[tier].threads.longRunning
     return isCheap && extraCount < most
   }
 
@@ -121,7 +121,7 @@ extension PoolPolicy {
     }
     for (id, thread) in busyThreads where thread.client == ended.client && !thread.servesWait {
       guard thread.activity.isBlocked, thread.began < ended.began else { continue }
-      change(id, at: now) { $0.isOvertaken = true }
+      change(id, at: now) { $0.isStuck = true }
     }
   }
 

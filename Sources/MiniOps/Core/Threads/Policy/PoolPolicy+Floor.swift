@@ -118,7 +118,7 @@ extension PoolPolicy {
   // MARK: Bodies that spin
 
   /// Whether so many bodies may be spinning that the floor should fill without regard to the cores.
-  func mayBodiesBeSpinning(in tier: Int) -> Bool { tiers[tier].threads.spinning >= limits.width }
+  func mayBodiesBeSpinning(in tier: Int) -> Bool { tiers[tier].threads.longRunning >= limits.width }
 
   /// If every core has been in one body for long, those stop counting, which allows two a core.
   ///
@@ -126,10 +126,10 @@ extension PoolPolicy {
   /// counting too, to free one core at a time and ever more slowly, since they may only be long.
   mutating func discountSpinners(in tier: Int, at now: Nanoseconds) {
     let (threads, isFirstTime) = (tiers[tier].threads, !mayBodiesBeSpinning(in: tier))
-    let cores = isFirstTime ? limits.width - threads.spinning : limits.width
+    let cores = isFirstTime ? limits.width - threads.longRunning : limits.width
     guard threads.computing >= cores else { return }
     let usual = max(2 * limits.width, floorSize(in: tier) + 1)
-    let added = min(max(threads.spinning + threads.computing - usual, 0), 20)
+    let added = min(max(threads.longRunning + threads.computing - usual, 0), 20)
     let patience = isFirstTime ? Floor.patience : Floor.longPatience << added
     let long = busyThreads.filter {
       $1.client.qos.index == tier && $1.activity == .computing
@@ -137,7 +137,7 @@ extension PoolPolicy {
     }
     guard long.count >= cores else { return }
     for id in long.keys.sorted().prefix(isFirstTime ? cores : long.count - cores + 1) {
-      setActivity(of: id, to: .spinning, at: now)
+      setActivity(of: id, to: .longRunning, at: now)
     }
   }
 }

@@ -12,7 +12,7 @@ struct ChoiceContext {
 extension PoolPolicy {
   enum Reason {
     case floor, extra, knownWait, outsidersWait
-    /// Extra threads, out of turn.
+    /// Extra threads, out of order.
     case oldest, newcomer, guess
   }
   /// A request, by its position in line, and why it gets a thread.
@@ -34,7 +34,7 @@ extension PoolPolicy {
       if choice == nil || choice?.reason == .guess { tiers[tier].mayGuess = false }
       if let choice {
         let request = tiers[tier].requests.remove(
-          at: choice.position, breakingTiesByQueue: turnTaking.isSuspended(at: now))
+          at: choice.position, breakingTiesByQueue: servesOldestFirst(at: now))
         if choice.reason != .guess { tiers[tier].lastReason = choice.reason }
         return grant(request, for: choice.reason, hasJustBlocked: hasJustBlocked, at: now)
       }
@@ -57,7 +57,7 @@ extension PoolPolicy {
       ?? positionOfGuess(in: context).map { ($0, .guess) }
   }
 
-  /// The next in turn, unless the oldest work goes first. Then one that may pass it comes every other time.
+  /// The next in line. While the oldest work is favored, grants alternate between it and another request.
   private func chooseForCore(in context: ChoiceContext) -> Choice? {
     let tier = context.tier
     if let oldest = context.favoredOldest, hasFreeCore(in: tier) {
@@ -67,8 +67,8 @@ extension PoolPolicy {
       }
       return other.map { ($0, .extra) } ?? (oldest.position, .oldest)
     }
-    let next = nextInTurn(in: context)
-    guard mayNewcomerPass(in: tier, isAnyInTurn: next != nil, at: context.now) else { return next }
+    let next = nextInLine(in: context)
+    guard mayNewcomerPass(in: tier, isAnyInLine: next != nil, at: context.now) else { return next }
     let newcomer = tiers[tier].requests.positionNearEitherEnd {
       $0.isFromNewcomer && mayHaveExtraThread($0.client, in: context)
     }
@@ -76,17 +76,17 @@ extension PoolPolicy {
   }
 
   /// The first request that the rule for extra threads or the floor gives a thread.
-  private func nextInTurn(in context: ChoiceContext) -> Choice? {
+  private func nextInLine(in context: ChoiceContext) -> Choice? {
     let (tier, now) = (context.tier, context.now)
     func mayBeExtra(_ position: Int) -> Bool {
       mayHaveExtraThread(tiers[tier].requests[position].client, in: context)
     }
-    let takesTurns = !turnTaking.isSuspended(at: now)
+    let isRoundRobin = !servesOldestFirst(at: now)
     let first =
-      takesTurns ? tiers[tier].requests.positionOfFirst : tiers[tier].requests.positionOfOldest
+      isRoundRobin ? tiers[tier].requests.positionOfFirst : tiers[tier].requests.positionOfOldest
     if mayBeExtra(first) { return (first, .extra) }
     let (owed, floorHasCore) = (positionOwedByFloor(in: tier), floorHasCore(in: tier, at: now))
-    if takesTurns {
+    if isRoundRobin {
       let next = positionsWorthTrying(in: tier).first {
         floorHasCore && $0 == owed || $0 != first && mayBeExtra($0)
       }

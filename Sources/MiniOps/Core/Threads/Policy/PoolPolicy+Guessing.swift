@@ -35,7 +35,7 @@ extension PoolPolicy {
     else { return false }
     // While work piles up, a queue may still fill a limit of its own, unless it could be the producer.
     let mayAddToPile = !hasOwnBudget(client) || client.allowance.hasFinishedSinceIdle
-    if mayAddToPile && turnTaking.isSuspended(at: now) { return false }
+    if mayAddToPile && servesOldestFirst(at: now) { return false }
     // A first thread waits for a core, unless child processes or known waits have taken them all. The
     // floor goes on beside those, so no core might ever come free.
     let tier = id.qos.index

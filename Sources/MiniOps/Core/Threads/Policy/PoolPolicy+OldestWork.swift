@@ -2,7 +2,8 @@
 struct OldestShare {
   /// What the oldest work is owed. Below zero, it has had more than the rest.
   fileprivate var owed: Nanoseconds = 0
-  /// Work that also blocks is paid slowly. So a crowd of new queues yields only for as long as a later turn took.
+  /// Until when a crowd of new queues gives way to the oldest work. It has a deadline of its own, since
+  /// `owed` falls slowly if that work also blocks.
   fileprivate var crowdYieldsUntil = Nanoseconds.min
   /// When the oldest work arrived.
   private var arrival: Arrival = 0
@@ -47,8 +48,8 @@ extension PoolPolicy {
     tiers[tier].oldestShare.count(counted, of: thread.arrival, oldest: oldest, cores: limits.width)
     guard thread.arrival > oldest && time >= PoolLimits.shortestTurn else { return }
     // Together, all in line then get at most a third of a core, which leaves time to pay what is owed.
-    let round = 3 * counted * Nanoseconds(tiers[tier].requests.count + 1)
-    clients[thread.client]?.yieldsUntil = now + round
+    let yieldTime = 3 * counted * Nanoseconds(tiers[tier].requests.count + 1)
+    clients[thread.client]?.yieldsUntil = now + yieldTime
     let crowdsTime = tiers[tier].oldestShare.crowdYieldsUntil
     tiers[tier].oldestShare.crowdYieldsUntil = max(crowdsTime, now + counted)
   }
@@ -60,7 +61,7 @@ extension PoolPolicy {
     let (tier, now) = (context.tier, context.now)
     let isOwed = tiers[tier].oldestShare.owed > 0
     let rivalCores = clients[tiers[tier].requests.first.client]?.coresWhileNew(at: now) ?? 0
-    guard isOwed || rivalCores > 0, !turnTaking.isSuspended(at: now) else { return nil }
+    guard isOwed || rivalCores > 0, !servesOldestFirst(at: now) else { return nil }
     let position = tiers[tier].requests.positionOfOldest
     let id = tiers[tier].requests[position].client
     guard isOwed || rivalCores > clients[id]?.threads.computing ?? 0 else { return nil }

@@ -30,7 +30,7 @@ extension PoolPolicy {
     let suspects = clientsThatConvoysCouldMislead(at: now)
     return busyThreads.compactMap { id, thread in
       guard thread.activity != .waiting || thread.isOnTrial else { return nil }
-      let isSuspect = suspects.contains(thread.client) && !thread.servesWait && !thread.isOvertaken
+      let isSuspect = suspects.contains(thread.client) && !thread.servesWait && !thread.isStuck
       return Inquiry(
         id: id, wasBlocked: thread.activity == .blocked && !thread.isOnTrial,
         suspect: isSuspect ? thread.client : nil,
@@ -40,7 +40,7 @@ extension PoolPolicy {
 
   /// Whether a review must be told what the process holds.
   func needsUsage(at now: Nanoseconds) -> Bool {
-    extraCount > 0 || turnTakingNeedsUsage(at: now) || outsidersNeedUsage(at: now)
+    extraCount > 0 || pileUpsNeedUsage(at: now) || outsidersNeedUsage(at: now)
       // Waiting work may get a thread beyond the floor, whose cost shows only against an earlier reading.
       || tiers.contains { !$0.requests.isEmpty } && !budget.isFresh(at: now)
       || tiers.indices.contains { exceedsFloor(in: $0) && hasFreeCore(in: $0) }
@@ -62,14 +62,14 @@ extension PoolPolicy {
     if let usage {
       recordUsage(usage, at: now)
       chargeOutsiders(for: usage, at: now)
-      reviewTurnTaking(usage, cost: cost, at: now)
+      reviewPileUps(usage, cost: cost, at: now)
     }
 
     let beginsPeriod = review.beginsPeriod(at: now)
     // Open inboxes that had to share a number would otherwise go on sharing it.
-    if beginsPeriod { _ = nextArrival(at: now) }
+    if beginsPeriod { _ = takeArrival(at: now) }
     var deadline = letOperationsPassStuckCompletions(at: now)
-    if doQueuesCompete { deadline = min(deadline, turnTaking.deadlineForReading) }
+    if doQueuesCompete { deadline = min(deadline, pileUps.deadlineForReading) }
     // Further threads wait for these trials to end, which takes a complete reading.
     if !endsTrials && trialCount > 0 {
       deadline = min(deadline, now + cost * 20)
@@ -123,7 +123,7 @@ extension PoolPolicy {
     noteWork(of: seen.thread, at: seen.qos, now: now)
     guard let known = busyThreads[seen.thread] else { return false }
     let isKnownBetter =
-      known.activity == .waiting || known.activity == .spinning && seen.activity == .computing
+      known.activity == .waiting || known.activity == .longRunning && seen.activity == .computing
     let activity = isKnownBetter ? known.activity : seen.activity
     let isBlocked = activity.isBlocked
     let isOnTrial =

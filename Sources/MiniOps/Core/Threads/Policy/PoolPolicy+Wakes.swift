@@ -6,7 +6,7 @@ extension PoolPolicy {
     else {
       return false
     }
-    return client.possibleTurnTakers < ThreadAllowance.range
+    return client.possibleContenders < ThreadAllowance.range
       || wakeMeters[thread.client]?.holdsGrowth == true
   }
 
@@ -20,7 +20,7 @@ extension PoolPolicy {
     wakeMeters[thread.client, default: fresh].record(count, of: id)
   }
 
-  /// A queue whose threads keep taking turns has not stalled, though nothing may finish.
+  /// A queue whose threads keep contending has not stalled, though nothing may finish.
   mutating func reviewWakes(at now: Nanoseconds) {
     // The keys themselves would share the table, so that each meter was copied to be changed.
     for id in Array(wakeMeters.keys) {
@@ -28,7 +28,7 @@ extension PoolPolicy {
         wakeMeters[id] = nil
         continue
       }
-      wakeMeters[id]?.review(threads: client.possibleTurnTakers, at: now)
+      wakeMeters[id]?.review(threads: client.possibleContenders, at: now)
       guard wakeMeters[id]?.holdsGrowth == true else { continue }
       withClient(id, at: now) { client in
         client.allowance.stopWidening(at: now)

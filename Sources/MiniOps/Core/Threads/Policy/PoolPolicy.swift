@@ -50,7 +50,7 @@ struct PoolPolicy<Job>: ~Copyable {
   var clients: [PoolClient.ID: PoolClient] = [:]
   var busyThreads: [PoolThreadID: BusyThread] = [:]
   var budget = Budget()
-  var turnTaking = TurnTaking()
+  var pileUps = PileUpDetector()
   var completions = CompletionBacklog<Job>()
   var jobsOfWaits: [JobOfWait<Job>] = []
   var outsidersBudget = Budget()
@@ -79,7 +79,7 @@ struct PoolPolicy<Job>: ~Copyable {
 
   func hasFreeCore(in tier: Int) -> Bool { tiers[tier].threads.computing < limits.width }
 
-  mutating func nextArrival(at now: Nanoseconds) -> Arrival {
+  mutating func takeArrival(at now: Nanoseconds) -> Arrival {
     latestArrival = latestArrival.successor(noLessThan: arrivalSupply.least(at: now))
     return latestArrival
   }

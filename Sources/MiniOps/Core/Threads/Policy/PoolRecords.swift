@@ -46,7 +46,7 @@ struct PoolClient {
   var onlyComputes = false
   /// When a review last found its work blocked. Work that also computes is caught only now and then.
   var lastBlocked = Nanoseconds.min
-  /// Until when it gives way to older work that it has overtaken, if it has since it was last idle.
+  /// Until when it gives way to older work that it has passed, if it has since it was last idle.
   var yieldsUntil: Nanoseconds?
   /// Whether a review has priced a turn of its own on an extra thread since it was last idle.
   var hasBeenPriced = false
@@ -62,9 +62,9 @@ struct PoolClient {
     allowance.threads == allowance.least && passesCompletionsUntil == nil
   }
   /// The threads that count against its allowance.
-  var activeThreads: Int { threads.busy - threads.overtaken }
-  /// The threads that could be taking turns at something. Short work may have overtaken some.
-  var possibleTurnTakers: Int { threads.busy - threads.dormant }
+  var activeThreads: Int { threads.busy - threads.stuck }
+  /// The threads that could be contending for something. A stuck one that has woken may be among them.
+  var possibleContenders: Int { threads.busy - threads.dormant }
   var couldUseThread: Bool { activeThreads < allowance.threads || onlyComputes }
 
   func hasBlockedLately(at now: Nanoseconds) -> Bool {
@@ -76,13 +76,13 @@ struct PoolClient {
   ) {
     allowance.recordFinishes(
       count, of: total, taking: now - thread.began, inUse: activeThreads,
-      wantsMore: requests > 0 && threads.blocked > threads.overtaken, at: now)
+      wantsMore: requests > 0 && threads.blocked > threads.stuck, at: now)
   }
 }
 
 /// What a thread got done in one turn.
 struct TurnResult {
-  /// The calls of `start()` and the completion blocks that returned.
+  /// The operations, closures and completion blocks that returned.
   var finishes = 0
   /// Whether it ended with as much spinning as is worthwhile.
   var hasSpunInVain = false
@@ -93,7 +93,7 @@ struct BusyThread {
   enum Activity {
     case computing
     /// In one body for so long that it may be spinning for work that has no thread.
-    case spinning
+    case longRunning
     /// Asleep while a child process computes for it.
     case awaitingChild
     /// Asleep in the user's code.
@@ -102,7 +102,7 @@ struct BusyThread {
     case waiting
 
     var isBlocked: Bool { self == .blocked || self == .waiting }
-    var isRunnable: Bool { self == .computing || self == .spinning }
+    var isRunnable: Bool { self == .computing || self == .longRunning }
     var takesCore: Bool { self == .computing || self == .awaitingChild }
   }
 
@@ -131,7 +131,7 @@ struct BusyThread {
   /// The share of the budget that had been spent when it blocked, once a review has seen that.
   var spentWhenBlocked: Double?
   /// Whether it stayed blocked while later work of its queue finished. It may never return.
-  var isOvertaken = false
+  var isStuck = false
   /// Whether it has been seen to wake in this turn.
   var hasWoken = false
   /// Whether it was found in work of another quality than it was granted for.
@@ -142,7 +142,7 @@ struct BusyThread {
 
   /// For how long it has had a core without a break, unless it has slept unseen.
   func timeOnCore(at now: Nanoseconds) -> Nanoseconds {
-    activity.isBlocked ? 0 : now - (activity == .spinning ? began : max(began, activityBegan))
+    activity.isBlocked ? 0 : now - (activity == .longRunning ? began : max(began, activityBegan))
   }
 
   /// A guess that is not asleep in the user's code. One in a known wait may have lent a core.
@@ -154,18 +154,18 @@ struct ThreadCounts {
   private(set) var all = 0
   /// Those that serve no known wait.
   private(set) var busy = 0
-  /// Themselves or by a child process, and not counting those that may be spinning.
+  /// Those that use a core, directly or through a child process, save the long-running.
   private(set) var computing = 0
   /// Those of the busy that compute themselves.
   private(set) var busyComputing = 0
   private(set) var computingForWaits = 0
   private(set) var forOutsiders = 0
-  private(set) var spinning = 0
+  private(set) var longRunning = 0
   private(set) var blocked = 0
   private(set) var onTrial = 0
   private(set) var wrongGuesses = 0
-  private(set) var overtaken = 0
-  /// Those of the overtaken that have never woken.
+  private(set) var stuck = 0
+  /// Those of the stuck that have never woken.
   private(set) var dormant = 0
   private(set) var changedQoS = 0
 
@@ -176,12 +176,12 @@ struct ThreadCounts {
     if thread.activity == .computing && !thread.servesWait { busyComputing += change }
     if thread.activity.takesCore && thread.servesWait { computingForWaits += change }
     if thread.servesOutsider { forOutsiders += change }
-    if thread.activity == .spinning { spinning += change }
+    if thread.activity == .longRunning { longRunning += change }
     if thread.activity.isBlocked { blocked += change }
     if thread.isOnTrial { onTrial += change }
     if thread.isWrongGuess { wrongGuesses += change }
-    if thread.isOvertaken { overtaken += change }
-    if thread.isOvertaken && !thread.hasWoken { dormant += change }
+    if thread.isStuck { stuck += change }
+    if thread.isStuck && !thread.hasWoken { dormant += change }
     if thread.hasChangedQoS { changedQoS += change }
   }
 }

@@ -23,7 +23,7 @@ struct PoolSignals: Equatable {
 extension PoolPolicy {
   @inline(__always)
   func signals(at now: Nanoseconds) -> PoolSignals {
-    var bits: UInt32 = turnTaking.isSuspended(at: now) ? PoolSignals.oldestFirst : 0
+    var bits: UInt32 = servesOldestFirst(at: now) ? PoolSignals.oldestFirst : 0
     for tier in 0..<QoS.count {
       if tiers[tier].threads.all > 0 && !isOpenToAll(tier) { bits |= 0x100 &<< tier }
       if !tiers[tier].requests.isEmpty { bits |= 1 &<< tier }

@@ -59,7 +59,8 @@ struct ReviewSchedule {
     for outlook: Outlook, noLaterThan deadline: Nanoseconds, cost: Nanoseconds, at now: Nanoseconds
   ) {
     closeLooks.spend(cost)
-    // A review that changes nothing is followed by a long enough rest to cost under 1% of a core.
+    // A review that changes nothing is followed by a long enough rest to cost under 1% of a core, as
+    // far as the longest interval allows.
     interval =
       outlook == .ordinary
       ? min(max(interval * 2, cost * 200), Self.longestInterval) : Self.shortestInterval

@@ -8,7 +8,8 @@ struct BlockedWork {
 ///
 /// It grows for two reasons. While nothing finishes, the operations may be waiting for one that has
 /// no thread yet, so it gains a thread every 4 ms. While they do finish it climbs a hill: it tries
-/// twice or half the threads, and keeps the change if the finishing rate is no worse for it.
+/// twice or half the threads, and keeps more if the finishing rate rises, or fewer if it falls by at
+/// most a tenth.
 struct ThreadAllowance {
   /// The most that it adds to a queue's own limit, unless the queue has stalled.
   static var range: Int { 64 }
@@ -111,9 +112,8 @@ struct ThreadAllowance {
     (lastFinish, totalAtFinish) = (now, total)
     nextGrowth = now + patience
     threads = min(threads, cap)
-    if hasGrownSinceFinish { threads = max(least, min(threads, inUse + 1)) }
-
     if hasGrownSinceFinish {
+      threads = max(least, min(threads, inUse + 1))
       (hasGrownSinceFinish, initialWait, fallback, window) = (false, gap, nil, 1)
       meter = RateMeter(skipping: 0, window: 1)
     }
@@ -131,7 +131,7 @@ struct ThreadAllowance {
 
   private mutating func climb(from width: Int, pace: Pace) {
     if let wait = initialWait.take() {
-      // If the rest finish no faster than the first did, they are taking turns.
+      // If the rest finish no faster than the first did, they contend for something.
       isWidening = width <= 4 || pace.rate * Double(wait) > 2
     }
     if let before = fallback.take() {

@@ -1,4 +1,4 @@
-/// Tells whether a queue's threads only take turns at something, from how often they wake.
+/// Tells whether a queue's threads only contend for something, from how often they wake.
 ///
 /// Long operations finish nothing for a while, which looks like a stall. But each use of a lock, a
 /// database or a device wakes one. If twice as many threads wake about as often in total, they are

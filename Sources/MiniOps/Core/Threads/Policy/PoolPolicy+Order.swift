@@ -1,17 +1,20 @@
-// The order in which requests are served: in turn, or oldest first.
+// The order in which requests are served: round robin, or oldest first while work piles up.
 extension PoolPolicy {
   @inline(__always)
+  func servesOldestFirst(at now: Nanoseconds) -> Bool { pileUps.isPilingUp(at: now) }
+
+  @inline(__always)
   mutating func enqueue(_ request: consuming Request<Job>, at now: Nanoseconds) {
-    let (tier, isOldestFirst) = (request.client.qos.index, turnTaking.isSuspended(at: now))
+    let (tier, isOldestFirst) = (request.client.qos.index, servesOldestFirst(at: now))
     if isOldestFirst { arrivalSupply.refill(after: latestArrival, at: now) }
     tiers[tier].requests.append(request, breakingTiesByQueue: isOldestFirst)
   }
 
   /// While the oldest work goes first, a queue that was idle may pass it, having piled nothing up. But
   /// a long line of those is itself a pile.
-  func mayNewcomerPass(in tier: Int, isAnyInTurn: Bool, at now: Nanoseconds) -> Bool {
-    turnTaking.isSuspended(at: now)
-      && (!isAnyInTurn || tiers[tier].lastReason != .newcomer && !tiers[tier].requests.isLong)
+  func mayNewcomerPass(in tier: Int, isAnyInLine: Bool, at now: Nanoseconds) -> Bool {
+    servesOldestFirst(at: now)
+      && (!isAnyInLine || tiers[tier].lastReason != .newcomer && !tiers[tier].requests.isLong)
   }
 
   /// How long a request may keep its thread while others wait.
@@ -19,7 +22,7 @@ extension PoolPolicy {
     // A turn cannot end inside a body. So a request that has waited for long bodies may take as long
     // itself, or short operations would get a far smaller share of the cores.
     let longestBody =
-      turnTaking.isSuspended(at: now) ? 0 : tiers[request.client.qos.index].longestBody
+      servesOldestFirst(at: now) ? 0 : tiers[request.client.qos.index].longestBody
     return max(
       PoolLimits.shortestTurn, min(longestBody, now - request.time, PoolLimits.longestTurn))
   }
@@ -42,18 +45,18 @@ extension PoolPolicy {
     }
   }
 
-  func turnTakingNeedsUsage(at now: Nanoseconds) -> Bool {
-    now >= turnTaking.nextReading && doQueuesCompete
+  func pileUpsNeedUsage(at now: Nanoseconds) -> Bool {
+    now >= pileUps.nextReading && doQueuesCompete
   }
 
-  mutating func reviewTurnTaking(_ usage: Resources, cost: Nanoseconds, at now: Nanoseconds) {
+  mutating func reviewPileUps(_ usage: Resources, cost: Nanoseconds, at now: Nanoseconds) {
     guard doQueuesCompete else { return }
-    let wasSuspended = turnTaking.isSuspended(at: now)
-    turnTaking.record(usage, limits: limits.resources, at: now)
-    if !wasSuspended && turnTaking.isSuspended(at: now) {
+    let wasOldestFirst = servesOldestFirst(at: now)
+    pileUps.record(usage, limits: limits.resources, at: now)
+    if !wasOldestFirst && servesOldestFirst(at: now) {
       for tier in tiers.indices { tiers[tier].requests.rebuild(breakingTiesByQueue: true) }
     }
     let interval = min(max(.milliseconds(16), cost * 100), .milliseconds(100))
-    turnTaking.nextReading = min(now + interval, turnTaking.deadlineForReading)
+    pileUps.nextReading = min(now + interval, pileUps.deadlineForReading)
   }
 }

@@ -1,9 +1,9 @@
-/// Says when queues may take turns at the threads, and when the oldest work must go first.
+/// Tells when work piles up, so that the oldest must go first.
 ///
 /// On Foundation it always does, and programs come to rely on that. It keeps a producer close to its
-/// consumer, and finishes one job before the next opens its files. Taking turns would let those pile up.
-/// So it is suspended whenever the process grows much while queues compete.
-struct TurnTaking {
+/// consumer, and finishes one job before the next opens its files. A round robin would let those pile up.
+/// The sign of that is a process that grows much while queues compete.
+struct PileUpDetector {
   private static var allowedMemory: Int { 64_000_000 }
 
   /// How far one resource has grown, as a share of what is allowed.
@@ -30,20 +30,20 @@ struct TurnTaking {
   var nextReading = Nanoseconds.min
   private var memory = HighWaterMark()
   private var descriptors = HighWaterMark()
-  /// It is resumed in case the growth had another cause, and suspended for longer each time.
-  private var pause = Nanoseconds.milliseconds(60)
-  private var suspendedUntil = Nanoseconds.min
+  /// How long a finding holds. It lapses in case the growth had another cause, and is longer each time.
+  private var holdTime = Nanoseconds.milliseconds(60)
+  private var pilingUpUntil = Nanoseconds.min
 
   init(base: Resources = Resources(), since time: Nanoseconds = 0) {
     (self.base, competitionBegan) = (base, time)
   }
 
-  func isSuspended(at now: Nanoseconds) -> Bool { now < suspendedUntil }
+  func isPilingUp(at now: Nanoseconds) -> Bool { now < pilingUpUntil }
 
-  /// A producer can open all the files that it may within milliseconds. So when turns begin or resume,
+  /// A producer can open all the files that it may within milliseconds. So when the round robin begins or resumes,
   /// readings come after 1, 2, 4 ms and so on.
   var deadlineForReading: Nanoseconds {
-    let began = max(competitionBegan, suspendedUntil)
+    let began = max(competitionBegan, pilingUpUntil)
     return lastReading.map { began + max(.milliseconds(1), 2 * ($0 - began)) } ?? .max
   }
 
@@ -54,9 +54,9 @@ struct TurnTaking {
     // so they get no second chance.
     let isGivenBack = usage.less(base).memory < Self.allowedMemory / 4 && !descriptors.hasBeenPassed
     if haveJustBegun {
-      self = TurnTaking(base: usage, since: now)
+      self = PileUpDetector(base: usage, since: now)
     } else if isGivenBack {
-      self = TurnTaking(base: base, since: isSuspended(at: now) ? now : competitionBegan)
+      self = PileUpDetector(base: base, since: isPilingUp(at: now) ? now : competitionBegan)
     }
     lastReading = now
 
@@ -66,7 +66,7 @@ struct TurnTaking {
     let hasMoreDescriptors = descriptors.raise(
       to: growth.descriptors, of: max(1, spare.descriptors / 4), recedes: true)
     guard hasMoreMemory || hasMoreDescriptors else { return }
-    if !isSuspended(at: now) { pause *= 8 }
-    suspendedUntil = now + pause
+    if !isPilingUp(at: now) { holdTime *= 8 }
+    pilingUpUntil = now + holdTime
   }
 }

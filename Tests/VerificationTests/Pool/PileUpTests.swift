@@ -3,7 +3,7 @@ import Testing
 
 @testable import MiniOpsCore
 
-@Suite(.blocking, .singleThreaded) struct TurnTakingTests: ~Copyable {
+@Suite(.blocking, .singleThreaded) struct PileUpTests: ~Copyable {
   /// One core, whose thread is given to the queues one turn at a time.
   private struct Pool: ~Copyable {
     /// This queue has a limit of 8, and its operations block for good.
@@ -82,7 +82,7 @@ import Testing
         let usage = policy.needsUsage(at: now) ? Resources(descriptors: open) : nil
         policy.review([], usage: usage, cost: .microseconds(80), at: now)
       }
-      open = policy.turnTaking.isSuspended(at: now) ? max(0, open - 5) : open + perMillisecond
+      open = policy.servesOldestFirst(at: now) ? max(0, open - 5) : open + perMillisecond
       peak = max(peak, open)
     }
     #expect((256...512).contains(peak))
@@ -122,12 +122,12 @@ import Testing
   }
 
   @Test func growthInMemoryDoesNotHideGrowthInDescriptors() {
-    var (turns, limits) = (TurnTaking(), Resources.unlimited)
+    var (detector, limits) = (PileUpDetector(), Resources.unlimited)
     limits.descriptors = 1_000
     for step in 0..<10 {
       let usage = Resources(memory: step == 0 ? 0 : 900_000_000, descriptors: step < 9 ? 0 : 300)
-      turns.record(usage, limits: limits, at: .milliseconds(300 * step))
-      #expect(turns.isSuspended(at: .milliseconds(300 * step)) == [1, 2, 9].contains(step))
+      detector.record(usage, limits: limits, at: .milliseconds(300 * step))
+      #expect(detector.isPilingUp(at: .milliseconds(300 * step)) == [1, 2, 9].contains(step))
     }
   }
 
@@ -135,7 +135,7 @@ import Testing
     _ = pool.turns(3, megabytes: 0) + pool.turns(3, megabytes: 100)
     for queue in 100..<10_000 {
       let before = pool.policy.latestArrival
-      let arrival = pool.policy.nextArrival(at: pool.now)
+      let arrival = pool.policy.takeArrival(at: pool.now)
       guard arrival > before else { return #expect(arrival > before) }
       pool.request(for: queue, arrival: arrival)
     }
