@@ -34,11 +34,34 @@
       }
     }
 
+    @Test(.disabled(if: hasSanitizer, "Sanitizers do not survive a fork."))
+    func aChildThatIsForkedOnceThePoolIsIdleCanUseQueues() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (queue, worker) = (OperationQueue(), Locked(""))
+          queue.addOperation {
+            let thread = try? FileManager.default.destinationOfSymbolicLink(
+              atPath: "/proc/thread-self")
+            worker.value = "/proc/\(thread ?? "")"
+          }
+          try queue.drain()
+          try eventually { access(worker.value, F_OK) != 0 }
+          let code = try exitCodeOfFork {
+            // They all get threads only if the child has a monitor that wakes.
+            let crowd = BlockedCrowd()
+            crowd.add(20, to: queue)
+            return (try? crowd.running.wait { $0 == 20 }) == nil ? 1 : 0
+          }
+          #expect(code == 0)
+        }
+      }
+    }
+
     @Test(.disabled(if: hasSanitizer, "Foundation cannot name a thread under every sanitizer."))
     func theFirstUsersNameIsNotThatOfLaterWork() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {
-          try useFirstQueue(addingWork: true) {
+          try FirstUse.add.perform { _ in
             Thread.current.name = "writer"
             return Thread.current.name == "writer"
           }
@@ -47,41 +70,61 @@
       }
     }
 
-    @Test(.disabled(if: hasSanitizer, "It must give up root."), arguments: [false, true])
-    func theFirstUsersNiceValueIsNotThatOfLaterWork(addsWork: Bool) async {
-      await #expect(processExitsWith: .success) { [addsWork = addsWork as Bool] in
+    @Test(.disabled(if: hasSanitizer, "It must give up root."), arguments: FirstUse.allCases)
+    func theFirstUsersNiceValueIsNotThatOfLaterWork(use: FirstUse) async {
+      await #expect(processExitsWith: .success) { [use = use as FirstUse] in
         try await onOwnThread {
           // Without privilege, no thread can lower the nice value that it inherits.
           try #require(ProcessProbe.setLimit(__RLIMIT_NICE, to: 0))
-          try #require(getuid() != 0 || setuid(61_235) == 0)
           let usual = max(0, ProcessProbe.niceness)
-          try useFirstQueue(addingWork: addsWork) { setpriority(0, 0, usual + 10) == 0 }
+          try use.perform { thread in
+            // The main thread may stay root's, and so must be changed first.
+            setpriority(0, id_t(thread), usual + 10) == 0
+              && (thread != 0 || getuid() != 0 || setuid(61_235) == 0)
+          }
           #expect(try askLaterWork { ProcessProbe.niceness } <= usual)
         }
       }
     }
 
-    @Test(.enabled(if: Affinity.current.coreCount > 1), arguments: [false, true])
-    func theFirstUsersAffinityIsNotThatOfLaterWork(addsWork: Bool) async {
-      await #expect(processExitsWith: .success) { [addsWork = addsWork as Bool] in
+    @Test func theFirstUsersSchedulingPolicyIsNotThatOfLaterWork() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (usual, idle): (Int32, Int32) = (sched_getscheduler(0), 5)
+          try FirstUse.add.perform { sched_setscheduler($0, idle, [sched_param()]) == 0 }
+          #expect(try askLaterWork { sched_getscheduler(0) } == usual)
+        }
+      }
+    }
+
+    @Test(.enabled(if: Affinity.current.coreCount > 1), arguments: FirstUse.allCases)
+    func theFirstUsersAffinityIsNotThatOfLaterWork(use: FirstUse) async {
+      await #expect(processExitsWith: .success) { [use = use as FirstUse] in
         try await onOwnThread {
           let usual = Affinity.current
-          try useFirstQueue(addingWork: addsWork) { usual.firstCore.apply() }
+          try use.perform { usual.firstCore.apply(to: $0) }
           #expect(try askLaterWork { Affinity.current.coreCount } == usual.coreCount)
         }
       }
     }
   }
 
-  /// Makes the process's first queue on a new thread, which `prepare` has changed.
-  private func useFirstQueue(addingWork: Bool, prepare: @escaping @Sendable () -> Bool) throws {
-    let wasPrepared = try withDeadline {
-      guard prepare() else { return false }
-      let queue = makeQueue(at: .background)
-      if addingWork { queue.addOperations([Operation()], waitUntilFinished: true) }
-      return true
+  /// What a thread does with the process's first queue.
+  enum FirstUse: CaseIterable, Codable {
+    case make, add
+    /// The main thread is changed too, so that it tells nothing of what the process may have.
+    case addLikeMainThread
+
+    /// Does it on a new thread. `prepare` changes the thread of a given number, where 0 is the caller.
+    fileprivate func perform(preparing prepare: @escaping @Sendable (pid_t) -> Bool) throws {
+      let wasPrepared = try withDeadline {
+        guard self != .addLikeMainThread || prepare(getpid()), prepare(0) else { return false }
+        let queue = makeQueue(at: .background)
+        if self != .make { queue.addOperations([Operation()], waitUntilFinished: true) }
+        return true
+      }
+      try #require(wasPrepared)
     }
-    try #require(wasPrepared)
   }
 
   /// What `question` returns in an operation of a new user-initiated queue.

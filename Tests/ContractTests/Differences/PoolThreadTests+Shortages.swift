@@ -42,6 +42,54 @@
     }
 
     @Test(.enabled(if: getuid() == 0 && !hasSanitizer, "It must become a user with no processes."))
+    func theThreadsOfTheUsersOtherProcessesCountAgainstItsLimit() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (left, taken) = (60, 100)
+          try #require(setuid(61_236) == 0)
+          let other = try startProcess(withThreads: taken)
+          defer { close(other) }
+          let limit = try ProcessProbe.threadCount + taken + left
+          try #require(ProcessProbe.setLimit(__RLIMIT_NPROC, to: limit))
+
+          let (queue, crowd, floor) = (OperationQueue.make(limit: 1_000), BlockedCrowd(), Floor())
+          crowd.add(BlockedCrowd.tooMany, to: queue)
+          try crowd.running.wait { $0 >= left / 4 }
+          #expect(!crowd.running.satisfies(within: 0.5) { $0 > floor.threads + left / 2 })
+          crowd.release.open()
+          try queue.drain()
+        }
+      }
+    }
+
+    @Test(.disabled(if: hasSanitizer, "Sanitizers do not survive a fork."))
+    func descriptorsAreCountedAfterTheMainThreadHasExited() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let left = 256 + 64 * Affinity.current.coreCount
+          let code = try exitCodeOfFork {
+            Thread.detachNewThread {
+              let (queue, refusals, end) = (OperationQueue(), Locked(0), Gate())
+              guard (try? eventually { access("/proc/self/fd/2", F_OK) != 0 }) != nil,
+                ProcessProbe.setLimit(RLIMIT_NOFILE, to: left)
+              else { _exit(2) }
+              for _ in 0..<300 {
+                queue.addOperation {
+                  for _ in 0..<16 where dup(STDERR_FILENO) < 0 { refusals.increment() }
+                  end.pass()
+                }
+              }
+              // A slow machine can only hide a fault.
+              _exit(refusals.satisfies(within: 1) { $0 > 0 } ? 1 : 0)
+            }
+            pthread_exit(nil)
+          }
+          #expect(code == 0)
+        }
+      }
+    }
+
+    @Test(.enabled(if: getuid() == 0 && !hasSanitizer, "It must become a user with no processes."))
     func whenThreadsAreRefusedAddingReturnsAndOnlyAWaiterRunsItsWork() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {

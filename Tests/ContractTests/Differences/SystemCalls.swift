@@ -25,10 +25,10 @@
       return one
     }
 
-    /// Gives it to the calling thread, and returns whether that worked.
-    func apply() -> Bool {
+    /// Gives it to a thread, by default the caller, and returns whether that worked.
+    func apply(to thread: pid_t = 0) -> Bool {
       var mask = mask
-      return libc("sched_setaffinity", as: Call.self)(0, mask.count, &mask) == 0
+      return libc("sched_setaffinity", as: Call.self)(thread, mask.count, &mask) == 0
     }
   }
 
@@ -45,7 +45,7 @@
 
   /// Runs `body` in a forked child, which exits with what it returns.
   func exitCodeOfFork(_ body: () -> Int32) throws -> Int32? {
-    let child = libc("fork", as: (@convention(c) () -> pid_t).self)()
+    let child = fork()
     if child == 0 {
       // No watchdog survives the fork. The signal may be blocked on this thread.
       var none = sigset_t()
@@ -56,6 +56,23 @@
     try #require(child > 0)
     return exitCode(of: child)
   }
+
+  /// Starts a process of so many idle threads. It ends when the returned descriptor is closed.
+  func startProcess(withThreads count: Int) throws -> Int32 {
+    var (ends, byte): ([Int32], UInt8) = ([-1, -1], 0)
+    try #require(socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue), 0, &ends) == 0)
+    if fork() == 0 {
+      close(ends[0])
+      for _ in 1..<count { Thread.detachNewThread { pause() } }
+      write(ends[1], &byte, 1)
+      _exit(Int32(read(ends[1], &byte, 1)))
+    }
+    close(ends[1])
+    try #require(read(ends[0], &byte, 1) == 1)
+    return ends[0]
+  }
+
+  private func fork() -> pid_t { libc("fork", as: (@convention(c) () -> pid_t).self)() }
 
   private func exitCode(of child: pid_t) -> Int32? {
     var status: Int32 = 0

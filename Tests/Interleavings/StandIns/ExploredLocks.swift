@@ -73,7 +73,7 @@ package final class ExploredSemaphore: Sendable {
   }
 
   package func wait(file: StaticString = #fileID, line: Int = #line) {
-    let isMonitor = self === ExploredSystem.current.pool?.monitorWakeUp
+    let isMonitor = self === ExploredSystem.current.pool?.monitor.wakeUp
     permits.acquire(as: isMonitor ? .idle : .wait, at: Step.Site(file, line))
   }
 

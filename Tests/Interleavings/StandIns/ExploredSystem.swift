@@ -51,7 +51,7 @@ package struct ExploredSystem {
       && pool.policy.completionsBeforeAsking(at: .max) > 0 && pool.borrowing.isAtRest
 
     Self.current.isEnding = true
-    pool.monitorWakeUp.signal()
+    pool.monitor.wakeUp.signal()
     Step(.join, at: Step.Site(#fileID, #line)).take()
     Self.current = ExploredSystem()
     return isAtRest
@@ -75,7 +75,8 @@ enum Platform {
 
 /// Stands in for the real `SystemThread`.
 enum SystemThread {
-  static var handicap: Int32 { .min }
+  static var process: Int32 { 1 }
+  static var handicap: Int { 0 }
 
   static func start(at qos: QoS, _ body: @escaping @Sendable () -> Void) -> Bool {
     guard ExploredSystem.current.refusalsLeft == 0 else {
@@ -113,5 +114,7 @@ struct ChildProcesses {
 
 /// Stands in for the real `UsageMeter`. The process holds nothing.
 struct UsageMeter {
+  let threadsOfOthers = 0
+
   mutating func read() -> Resources { Resources() }
 }

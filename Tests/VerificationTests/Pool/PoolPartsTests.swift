@@ -55,6 +55,7 @@ import Testing
       ]
       let limits = ResourceLimits { files[$0] }
       #expect(limits.quota == 3 && limits.threads == 64 && limits.memory == 1_000_000)
+      #expect(limits.threadCountFile == "/sys/fs/cgroup/a/b/pids.current")
     }
 
     /// A container sees its own group at the root, under a path that names the host's.

@@ -15,6 +15,30 @@
           addressSpace: addressSpace, threads: threads))
     }
 
+    /// The threads of the other processes that share a limit with this one, which has `own`. They are not
+    /// counted unless the limit is low enough to matter.
+    static func countThreadsOfOtherProcesses(beside own: Int) -> Int {
+      let (userLimit, groupLimit) = (softLimit(of: .threads), resources.threads)
+      guard min(userLimit, groupLimit) < 8_192 else { return 0 }
+      if groupLimit <= userLimit, let file = resources.threadCountFile {
+        return max(0, (numbers(inSystemFile: file).first ?? 0) - own)
+      }
+      // Root is not held to its limit.
+      return getuid() == 0 ? 0 : countThreadsOfOtherProcesses(of: getuid())
+    }
+
+    private static func countThreadsOfOtherProcesses(of user: uid_t) -> Int {
+      let own = Int(getpid())
+      var (count, folder) = (0, stat())
+      forEachEntry(inSystemFolder: "/proc") { process in
+        guard process != own, stat("/proc/\(process)/task", &folder) == 0, folder.st_uid == user
+        else { return }
+        // The folder has two links, and one more for each thread.
+        count += Int(folder.st_nlink) - 2
+      }
+      return count
+    }
+
     private enum Resource: Int { case threads, descriptors, addressSpace, data }
 
     private static func softLimit(of resource: Resource) -> Int {

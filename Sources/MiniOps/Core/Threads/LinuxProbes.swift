@@ -17,7 +17,7 @@
     var children: ChildProcesses { ChildProcesses(ofThreadIn: folder) }
 
     /// How often it has been given a core, or nil if the kernel does not say.
-    var runCount: Int? { numbers(inSystemFile: "\(folder)/schedstat").dropFirst(2).first }
+    var runCount: Int? { Platform.numbers(inSystemFile: "\(folder)/schedstat").dropFirst(2).first }
 
     /// The clock is read last, since the thread may only just have fallen asleep.
     var sleep: ConvoyDetector.Sleep {
@@ -50,19 +50,19 @@
 
   extension ChildProcesses {
     fileprivate init(ofThreadIn folder: String) {
-      var processes = numbers(inSystemFile: "\(folder)/children")
+      var processes = Platform.numbers(inSystemFile: "\(folder)/children")
       // A large tree is judged by its top.
       while count < min(processes.count, 32) {
         let process = "/proc/\(processes[count])"
         count += 1
         // The second and third figures are the resident pages, and those of them that are shared.
-        let pages = numbers(inSystemFile: "\(process)/statm")
+        let pages = Platform.numbers(inSystemFile: "\(process)/statm")
         if pages.count > 2 { memory += (pages[1] - pages[2]) * pageSize }
         Platform.forEachEntry(inSystemFolder: "\(process)/task") { thread in
           let folder = "\(process)/task/\(thread)"
           threadCount += 1
           if !areComputing { areComputing = TaskStatus(in: folder)?.isRunnable == true }
-          processes += numbers(inSystemFile: "\(folder)/children")
+          processes += Platform.numbers(inSystemFile: "\(folder)/children")
         }
       }
     }
@@ -72,12 +72,16 @@
   struct UsageMeter {
     private var last = Resources()
     private var nextCount: Nanoseconds = 0
+    /// The threads of other processes that count against the same limit, children included.
+    private(set) var threadsOfOthers = 0
+    private var nextCountOfOthers: Nanoseconds = 0
 
     mutating func read() -> Resources {
       if let status = TaskStatus(in: "/proc/thread-self") {
         let numbers = status.numbers(at: [20, 23, 24])
         (last.threads, last.addressSpace) = (numbers[0], numbers[1])
         last.memory = numbers[2] * pageSize
+        countThreadsOfOthers()
       }
       // Counting takes a time that grows with the count, so it is held to a tenth of the time.
       let began = Nanoseconds.now
@@ -89,12 +93,22 @@
       return last
     }
 
+    /// That can take a look at every process, so it is held to half a percent of the time.
+    private mutating func countThreadsOfOthers() {
+      guard .now >= nextCountOfOthers else { return }
+      let time = Platform.processorTimeOfThread
+      threadsOfOthers = Platform.countThreadsOfOtherProcesses(beside: last.threads)
+      nextCountOfOthers = .now + (Platform.processorTimeOfThread - time) * 200
+    }
+
     private static var descriptorCount: Int? {
+      // That of `/proc/self` is empty once the main thread has exited.
+      let path = "/proc/thread-self/fd"
       // Since Linux 6.2 the folder's size is the count, which saves listing it. Before that it is 0.
       var folder = stat()
-      if stat("/proc/self/fd", &folder) == 0 && folder.st_size > 0 { return Int(folder.st_size) }
+      if stat(path, &folder) == 0 && folder.st_size > 0 { return Int(folder.st_size) }
       var count = 0
-      return Platform.forEachEntry(inSystemFolder: "/proc/self/fd") { _ in count += 1 }
+      return Platform.forEachEntry(inSystemFolder: path) { _ in count += 1 }
         ? count : nil
     }
   }
@@ -124,9 +138,4 @@
   }
 
   private let pageSize = sysconf(Int32(_SC_PAGESIZE))
-
-  private func numbers(inSystemFile path: String) -> [Int] {
-    (Platform.contents(ofSystemFile: path) ?? "").split(whereSeparator: \.isWhitespace)
-      .compactMap { Int($0) }
-  }
 #endif

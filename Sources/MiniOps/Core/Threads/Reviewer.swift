@@ -10,7 +10,7 @@
 
     private var meter = UsageMeter()
     private var convoys = ConvoyDetector()
-    /// The process's threads that are not the pool's, when last counted.
+    /// The threads that count against the process's limit and are not the pool's, when last counted.
     private var programThreads = 0
 
     mutating func review(_ pool: ThreadPool<Job>) {
@@ -22,10 +22,9 @@
       var usage: Resources?
       if needsUsage || observations.contains(where: { $0.activity == .blocked }) {
         var reading = meter.read()
-        for subject in subjects {
-          reading.memory += subject.thread.observer.children.memory
-          reading.threads += subject.thread.observer.children.threadCount
-        }
+        let children = subjects.map(\.thread.observer.children)
+        reading.memory += children.reduce(0) { $0 + $1.memory }
+        reading.threads += max(children.reduce(0) { $0 + $1.threadCount }, meter.threadsOfOthers)
         (usage, programThreads) = (reading, max(0, reading.threads - poolThreads))
       }
       let limits = Platform.poolLimits(programThreads: programThreads)

@@ -1,11 +1,15 @@
 #if os(Linux)
   import Synchronization
 
-  enum MonitorCall { case start, wake }
+  enum MonitorCall {
+    case start
+    case wake(MonotonicSemaphore)
+  }
 
   /// What the pool's monitor thread has to do. The pool's lock guards it.
   struct MonitorTasks<Job: PoolJob> {
     var threadsToStart: [PoolThread<Job>] = []
+    fileprivate(set) var wakeUp = MonotonicSemaphore()
     fileprivate var isRunning = false
     /// The threads that are waiting to take the monitor's place, each for its signal.
     fileprivate var successors: [MonotonicSemaphore] = []
@@ -29,7 +33,7 @@
       let due = nextDue(reviewDue: reviewDue)
       guard due < (isRunning ? alarm : .max) else { return nil }
       defer { (isRunning, alarm) = (true, 0) }
-      return isRunning ? .wake : .start
+      return isRunning ? .wake(wakeUp) : .start
     }
 
     fileprivate func nextDue(reviewDue: Nanoseconds?) -> Nanoseconds {
@@ -43,40 +47,62 @@
   // nothing to do it sleeps, and has no timer.
   extension ThreadPool {
     func callMonitor(_ call: MonitorCall) {
-      guard call == .start else { return monitorWakeUp.signal() }
-      let niceness = SystemThread.handicap
-      inheritedNiceness.store(niceness, ordering: .relaxed)
+      if case .wake(let wakeUp) = call { return wakeUp.signal() }
+      let handicap = SystemThread.handicap
+      inheritedHandicap.store(handicap, ordering: .relaxed)
+      processOfMonitor.store(SystemThread.process, ordering: .relaxed)
       // Nobody else could try again.
-      while !SystemThread.start(at: .userInteractive, { self.runMonitor(inheriting: niceness) }) {
+      while !SystemThread.start(at: .userInteractive, { self.runMonitor(inheriting: handicap) }) {
         Pause.nap(for: .milliseconds(10))
       }
     }
 
-    /// Without privileges, a thread can never get below the nice value of the one that started it.
-    /// So a monitor that a background thread started makes way for one from a better thread, and the
-    /// threads that it has started exit.
-    @inline(__always)
-    func replaceMonitorIfHandicapped() {
-      let inherited = inheritedNiceness.load(ordering: .relaxed)
-      if inherited > .min && SystemThread.handicap < inherited { replaceMonitor() }
+    /// Sees to it that the monitor can start threads as good as the calling one. That takes a few system
+    /// calls, so a thread should ask only now and then.
+    @inline(never)
+    func checkMonitor() {
+      if isMonitorInParentProcess {
+        forgetThreadsOfParentProcess()
+      } else if SystemThread.handicap < inheritedHandicap.load(ordering: .relaxed) {
+        replaceMonitor()
+      }
     }
 
+    private var isMonitorInParentProcess: Bool {
+      let process = processOfMonitor.load(ordering: .relaxed)
+      return process != 0 && process != SystemThread.process
+    }
+
+    /// A forked child has none of them. Its next event starts a monitor, as the first one did.
+    private func forgetThreadsOfParentProcess() {
+      lock.withLock {
+        guard isMonitorInParentProcess else { return }
+        processOfMonitor.store(0, ordering: .relaxed)
+        inheritedHandicap.store(.min, ordering: .relaxed)
+        // The old semaphore still counts the parent's monitor as waiting, and would signal that.
+        (monitor.isRunning, monitor.successors, monitor.wakeUp) = (false, [], MonotonicSemaphore())
+        for thread in threads.values { _ = retire(thread, at: .now) }
+      }
+    }
+
+    /// A monitor with a handicap makes way for one from a better thread, and the threads that it has
+    /// started exit.
     private func replaceMonitor() {
-      let (niceness, turn) = (SystemThread.handicap, MonotonicSemaphore())
+      let (handicap, turn) = (SystemThread.handicap, MonotonicSemaphore())
       let isStarted = SystemThread.start(at: .userInteractive) {
         turn.wait()
-        self.runMonitor(inheriting: niceness)
+        self.runMonitor(inheriting: handicap)
       }
       guard isStarted else { return }
       let dismissed = update { now in
-        inheritedNiceness.store(niceness, ordering: .relaxed)
+        inheritedHandicap.store(handicap, ordering: .relaxed)
         monitor.successors.append(turn)
         return threads.values.filter { retire($0, at: now) }
       }
       for thread in dismissed { thread.wake() }
     }
 
-    private func runMonitor(inheriting niceness: Int32) {
+    private func runMonitor(inheriting handicap: Int) {
       var reviewer = Reviewer<Job>()
       while true {
         #if MINIOPS_INTERLEAVINGS
@@ -94,26 +120,26 @@
           return (monitor.threadsToStart, policy.review.due ?? .max <= now)
         }
         if let successor { return successor.signal() }
-        for thread in newThreads { start(thread, inheriting: niceness) }
+        for thread in newThreads { start(thread, inheriting: handicap) }
         if isReviewDue { reviewer.review(self) }
         sleep()
       }
     }
 
     private func sleep() {
-      let alarm = lock.withLock {
+      let (alarm, wakeUp) = lock.withLock {
         monitor.alarm = monitor.nextDue(reviewDue: policy.review.due)
-        return monitor.alarm
+        return (monitor.alarm, monitor.wakeUp)
       }
       if alarm == .max {
-        monitorWakeUp.wait()
+        wakeUp.wait()
       } else if alarm > .now {
-        _ = monitorWakeUp.wait(until: alarm)
+        _ = wakeUp.wait(until: alarm)
       }
     }
 
-    private func start(_ thread: PoolThread<Job>, inheriting niceness: Int32) {
-      if SystemThread.start(at: thread.qos, { self.serve(as: thread, inheriting: niceness) }) {
+    private func start(_ thread: PoolThread<Job>, inheriting handicap: Int) {
+      if SystemThread.start(at: thread.qos, { self.serve(as: thread, inheriting: handicap) }) {
         return
       }
       let waiter: Latch? = update { now in

@@ -5,15 +5,15 @@
   extension ThreadPool {
     private static var idleTime: Nanoseconds { .milliseconds(2_000) }
 
-    /// Makes the calling thread serve as `thread`. It was started with this `niceness`.
-    func serve(as thread: PoolThread<Job>, inheriting niceness: Int32) {
+    /// Makes the calling thread serve as `thread`. It was started with this `handicap`.
+    func serve(as thread: PoolThread<Job>, inheriting handicap: Int) {
       let probe = ThreadProbe()
       lock.withLock { thread.probe = probe }
       while let result = runJob(of: thread, status: probe.status) {
         thread.wasSignalled.store(false, ordering: .relaxed)
         let rest: Rest? = update { now in
           let rest = policy.endTurnAndRest(of: thread.id, with: result, at: now)
-          let isOutdated = niceness > inheritedNiceness.load(ordering: .relaxed)
+          let isOutdated = handicap > inheritedHandicap.load(ordering: .relaxed)
           return isOutdated && retire(thread, at: now) ? nil : rest
         }
         guard let rest, waitForJob(as: thread, after: rest) else { break }

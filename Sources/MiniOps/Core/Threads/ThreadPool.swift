@@ -16,7 +16,6 @@
     /// The known waits whose threads are asleep.
     @exclusivity(unchecked) var waits: [ObjectIdentifier: PoolWait] = [:]
     @exclusivity(unchecked) var searchAllowance = SearchAllowance()
-    let monitorWakeUp = MonotonicSemaphore()
 
     private let gap = CacheLineGap()
     /// What workers need to know at every step, to be read without the lock.
@@ -25,8 +24,10 @@
     let completionsBeforeAsking = Atomic<Int>(0)
     /// A copy of the time at which `borrowing` resumes.
     let borrowingResumesAt = Synchronization.Atomic<Nanoseconds>(.min)
-    /// The nice value that new threads cannot get below, or `.min` if that is no handicap.
-    let inheritedNiceness = Synchronization.Atomic<Int32>(.min)
+    /// That of the thread which started the monitor, and so of every new thread.
+    let inheritedHandicap = Synchronization.Atomic<Int>(.min)
+    /// The process that the monitor runs in, or 0 until it has been started.
+    let processOfMonitor = Synchronization.Atomic<Int32>(0)
     private let otherGap = CacheLineGap()
     /// The completion blocks that workers are running.
     let runningCompletions = QoSCounter()

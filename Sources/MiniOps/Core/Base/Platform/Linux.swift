@@ -24,6 +24,12 @@
       }
     }
 
+    static func numbers(inSystemFile path: String) -> [Int] {
+      (contents(ofSystemFile: path) ?? "").split(whereSeparator: \.isWhitespace).compactMap {
+        Int($0)
+      }
+    }
+
     /// Visits the numbers that name the entries of a folder in `/proc`. Returns false if it cannot be read.
     @discardableResult
     static func forEachEntry(inSystemFolder path: String, _ visit: (Int) -> Void) -> Bool {

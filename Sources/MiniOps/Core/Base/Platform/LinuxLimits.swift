@@ -4,6 +4,8 @@
     /// In cores, rounded up.
     private(set) var quota = Int.max
     private(set) var threads = Int.max
+    /// The file that says how many of those are in use, by all processes of the group.
+    private(set) var threadCountFile: String?
     /// In bytes.
     private(set) var memory = Int.max
 
@@ -19,8 +21,8 @@
         if cpu.count == 2, let time = cpu[0], let period = cpu[1], time > 0, period > 0 {
           quota = min(quota, (time + period - 1) / period)
         }
-        if case let most?? = numbers(in: "\(folder)/pids.max").first {
-          threads = min(threads, most)
+        if case let most?? = numbers(in: "\(folder)/pids.max").first, most < threads {
+          (threads, threadCountFile) = (most, "\(folder)/pids.current")
         }
         for file in ["memory.max", "memory.limit_in_bytes"] {
           if case let most?? = numbers(in: "\(folder)/\(file)").first { memory = min(memory, most) }

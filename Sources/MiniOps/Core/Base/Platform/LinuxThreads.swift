@@ -38,12 +38,16 @@
       return status == 0
     }
 
-    /// The calling thread's nice value if that is above the main thread's, and else `.min`.
-    static var handicap: Int32 {
-      // On Linux each thread has its own. Process 0 is the calling thread, and the process's own
-      // number names the main thread.
-      let own = getpriority(0, 0)
-      return own > getpriority(0, id_t(getpid())) ? own : .min
+    static var process: Int32 { getpid() }
+
+    /// How much worse a thread would run for being started by this one. It could not lower the nice value
+    /// that it inherits, without privileges, nor know of other cores than those that are allowed here.
+    static var handicap: Int {
+      // Swift does not import `SCHED_IDLE`, which is below every nice value. Higher bits are flags.
+      let isIdle = sched_getscheduler(0) & 0xff == 5
+      // On Linux each thread has its own, and process 0 is the calling thread.
+      let niceness = isIdle ? 20 : max(0, Int(getpriority(0, 0)))
+      return niceness << 16 - CoreSet.allowed.count
     }
 
     /// Gives the calling thread the name, the cores, the priority and the signal mask of a worker.

@@ -46,7 +46,7 @@
 
     func send(_ request: WorkerRequest) {
       if request.followsQuickCallbacks && leaveToBorrowedThread(request) { return }
-      replaceMonitorIfHandicapped()
+      if ThreadState.withCurrent({ $0.takeMonitorCheck() }) { checkMonitor() }
       update { now in submit(request, at: now) }
     }
 

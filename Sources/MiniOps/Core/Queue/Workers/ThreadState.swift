@@ -41,6 +41,8 @@ final class ThreadState {
 
   @exclusivity(unchecked) var batch: AwaitedBatch?
 
+  @exclusivity(unchecked) private var nextMonitorCheck = Nanoseconds.min
+
   let status = ThreadStatus.current
   let notes = ThreadNotes()
   /// Made only for a trace.
@@ -57,6 +59,16 @@ final class ThreadState {
   @inline(__always)
   static func withCurrent<Result>(_ body: (ThreadState) -> Result) -> Result {
     local.withValue(orMaking: ThreadState.init, body)
+  }
+
+  /// Whether this thread is due to check the pool's monitor. The pool's own threads descend from it.
+  @inline(__always)
+  func takeMonitorCheck() -> Bool {
+    guard poolThread == nil, case let now = Nanoseconds.now, now >= nextMonitorCheck else {
+      return false
+    }
+    nextMonitorCheck = now + .milliseconds(100)
+    return true
   }
 
   /// Workers nest when an operation on the main queue spins the run loop, and when a waiter is

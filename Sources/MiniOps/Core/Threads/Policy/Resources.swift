@@ -9,7 +9,7 @@ struct Resources: Equatable {
   var descriptors = 0
   /// In bytes.
   var addressSpace = 0
-  /// With those of child processes, which count against the same limit.
+  /// With those of other processes that count against the same limit, such as children.
   var threads = 0
   /// False for a reading that repeats an earlier count of the descriptors.
   var isComplete = true
