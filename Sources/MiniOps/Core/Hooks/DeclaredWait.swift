@@ -1,6 +1,6 @@
-/// One wait of a task or an operation, made known so that a diagnosis can follow it.
+/// One wait of a task or an operation, made known so that a diagnosis or a ``NeedSearch`` can follow it.
 ///
-/// It changes no behavior. Declare it before suspending, and end it afterwards:
+/// Declare it before suspending, and end it afterwards:
 ///
 /// ```swift
 /// let wait = DeclaredWait.ofCurrentTask(for: .resource(key), isOver: { waiter.isWoken })

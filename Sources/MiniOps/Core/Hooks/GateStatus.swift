@@ -1,4 +1,4 @@
-/// What a ``StartGate`` tells a diagnosis.
+/// What a ``StartGate`` tells a diagnosis, or a ``NeedSearch``.
 package struct GateStatus {
   /// Whether it is shut until some time that is sure to come.
   package var isDelayed = false

@@ -26,7 +26,7 @@ package struct OperationSnapshot {
     dependencies = operation.linkedDependencies.map {
       Dependency(operation: $0, isUnfinished: !$0.hasFinishedForGood)
     }
-    wait = operation.operationLock.withLock { operation.coldStorage?.rare?.wait }
+    wait = operation.declaredWait
     state = operation.lifecycle.current
   }
 }
@@ -35,6 +35,9 @@ package struct OperationSnapshot {
 extension Operation {
   /// Whether MiniOps has seen `isFinished` true.
   package final var hasFinishedForGood: Bool { lifecycle.current.phase >= .finishing }
+
+  /// Its latest, which may be over. Those of its task are in its ``TaskSlot``.
+  final var declaredWait: DeclaredWait? { operationLock.withLock { coldStorage?.rare?.wait } }
 
   /// Whether it has been neither added nor started, and has not finished.
   final var isUntouched: Bool {

@@ -15,7 +15,7 @@ package protocol StartGate: AnyObject, Sendable {
   /// Such as `a delay of 5.0 seconds`, for traces.
   var summary: String { get }
 
-  /// What a diagnosis is told.
+  /// What a diagnosis or a known wait is told.
   var status: GateStatus { get }
 
   /// Hears all the requests of one event, in order, before that event's slots are given out.

@@ -38,7 +38,7 @@ package final class TaskSlot: @unchecked Sendable {
     }
   }
 
-  /// What a diagnosis needs to know of the task.
+  /// What a diagnosis or a known wait needs to know of the task.
   struct State {
     /// Valid under the lock, since a task keeps its operation alive until it gives up the slot.
     fileprivate var operation: UnownedOperation?
@@ -52,6 +52,7 @@ package final class TaskSlot: @unchecked Sendable {
     private(set) var looseWaits: [DeclaredWait] = []
 
     var hasBegun: Bool { owner != nil }
+    var waits: [DeclaredWait] { (wait.map { [$0] } ?? []) + looseWaits }
 
     /// A wait that has ended holds nothing, so it may be dropped under the lock.
     fileprivate mutating func addLooseWait(_ wait: DeclaredWait) {

@@ -19,7 +19,7 @@
     /// counted unless the limit is low enough to matter.
     static func countThreadsOfOtherProcesses(beside own: Int) -> Int {
       let (userLimit, groupLimit) = (softLimit(of: .threads), resources.threads)
-      guard min(userLimit, groupLimit) < 8_192 else { return 0 }
+      guard min(userLimit, groupLimit) < 4_096 else { return 0 }
       if groupLimit <= userLimit, let file = resources.threadCountFile {
         return max(0, (numbers(inSystemFile: file).first ?? 0) - own)
       }

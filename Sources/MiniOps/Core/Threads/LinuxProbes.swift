@@ -93,12 +93,12 @@
       return last
     }
 
-    /// That can take a look at every process, so it is held to half a percent of the time.
+    /// That can take a look at every process, so it is held to a twentieth of the time.
     private mutating func countThreadsOfOthers() {
       guard .now >= nextCountOfOthers else { return }
       let time = Platform.processorTimeOfThread
       threadsOfOthers = Platform.countThreadsOfOtherProcesses(beside: last.threads)
-      nextCountOfOthers = .now + (Platform.processorTimeOfThread - time) * 200
+      nextCountOfOthers = .now + (Platform.processorTimeOfThread - time) * 20
     }
 
     private static var descriptorCount: Int? {

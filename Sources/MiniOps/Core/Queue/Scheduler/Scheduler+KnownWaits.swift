@@ -37,6 +37,16 @@ extension OperationQueue {
     return (blocked.map(WeakOperation.init), last.map(WeakOperation.init))
   }
 
+  /// The waits of the groups that keep `operation` from starting, or the whole queue from emptying.
+  final func waitsInSlots(neededBy operation: Operation?, atMost count: Int) -> [DeclaredWait] {
+    update { scheduler in
+      guard !scheduler.waitsInSlots.isEmpty,
+        operation.map({ scheduler.waitsForRunningWork(UnownedOperation($0)) }) != false
+      else { return [] }
+      return Array(scheduler.waitsInSlots.values.prefix(count))
+    }
+  }
+
   /// `batch` was added to this queue.
   final func inOrderOfRank(_ batch: [Operation]) -> [Operation] {
     let ranks = update { _ in batch.map(\.schedulingRecord.rank) }
@@ -57,6 +67,14 @@ extension Scheduler {
     }
     let last = left == 0 ? run.last?.strong : nil
     return (run.filter { $0.record.phase == .blocked }.map(\.strong), last)
+  }
+
+  fileprivate func waitsForRunningWork(_ operation: UnownedOperation) -> Bool {
+    switch operation.record.phase {
+    case .ready: !hasFreeSlot && !isSuspended
+    case .blocked: barrierCount > 0 && isHeldByBarrier(operation)
+    default: false
+    }
   }
 
   /// What must start for `target`, or the whole queue, to finish.

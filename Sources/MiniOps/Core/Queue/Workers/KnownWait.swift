@@ -45,9 +45,7 @@ final class KnownWait: PoolWait, @unchecked Sendable {
     }
   }
 
-  /// Visits each queued operation that must finish first, after those that it depends on, until
-  /// `visit` returns false or `latch` opens. A nil operation stands for all of the queue's.
-  /// Each dependency and blocked operation counts against `left`. At zero it follows no more.
+  /// Makes a ``NeedSearch`` that examines no more than is `left`.
   ///
   /// - Returns: False if `visit` or `latch` stopped it.
   @discardableResult
@@ -56,41 +54,11 @@ final class KnownWait: PoolWait, @unchecked Sendable {
     _ visit: (OperationQueue, Operation?) -> Bool
   ) -> Bool {
     guard let (queue, operations) = lock.withLock({ awaited }) else { return true }
-    // An address that is used again hides an operation only until the next search.
-    var seen: Set<ObjectIdentifier> = []
-    func search(from root: Operation?) -> Bool {
-      var stack = root.map { [(operation: $0, isExpanded: false)] } ?? []
-      while let (operation, isExpanded) = stack.popLast() {
-        if latch?.isOpen == true { return false }
-        if operation.hasFinishedForGood { continue }
-        if isExpanded || operation.isReadyByDefault {
-          if let queue = operation.currentQueue, !visit(queue, operation) { return false }
-        } else if seen.insert(ObjectIdentifier(operation)).inserted {
-          stack.append((operation, true))
-          let dependencies = operation.linkedDependencies(atMost: left)
-          left -= dependencies.count
-          stack += dependencies.reversed().map { ($0, false) }
-        }
-      }
-      return true
-    }
-
-    guard let queue else { return operations.allSatisfy(search) }
-    guard operations.isEmpty else {
-      return queue.inOrderOfRank(operations.filter { !$0.hasFinishedForGood }).allSatisfy(search)
-    }
-    guard visit(queue, nil) else { return false }
-    var previous: WeakOperation?
-    while left > 0 {
-      // A run is short, since it is one event.
-      let length = min(2_000, left)
-      let run = queue.blockedOperations(amongNext: length, after: previous?.operation)
-      guard run.blocked.allSatisfy({ search(from: $0.operation) }) else { return false }
-      left -= min(left, run.last == nil ? run.blocked.count : length)
-      guard let last = run.last else { break }
-      previous = last
-    }
-    return true
+    var search = NeedSearch(examining: left, until: latch)
+    defer { left = search.left }
+    if let queue, operations.isEmpty { return search.run(from: .drain(queue), visit) }
+    let roots = queue?.inOrderOfRank(operations.filter { !$0.hasFinishedForGood }) ?? operations
+    return roots.allSatisfy { search.run(from: .follow($0), visit) }
   }
 }
 

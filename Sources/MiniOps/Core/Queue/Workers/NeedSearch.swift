@@ -1,0 +1,124 @@
+/// One search, depth first, for the queued work that must finish before a ``KnownWait`` can end.
+///
+/// It follows whatever is known to hold an operation up: its dependencies, the holders of what its gate
+/// needs, and the waits that groups and tasks declare. A thread that blocks has a search of its own.
+struct NeedSearch {
+  enum Step {
+    /// Find what must finish before it can start, and then visit it.
+    case follow(Operation)
+    case followIfAlive(WeakOperation)
+    case visit(Operation)
+    /// Visit all of the queue's work.
+    case drain(OperationQueue)
+    /// Follow the queue's blocked operations.
+    case scan(OperationQueue, after: WeakOperation?)
+    case wait(DeclaredWait)
+    case obstacle(Obstacle)
+  }
+
+  /// Each edge and blocked operation counts against it. At zero no more are followed.
+  private(set) var left: Int
+  private let latch: Latch?
+  private var stack: [Step] = []
+  /// An address that is used again hides something only until the next search.
+  private var seen: Set<ObjectIdentifier> = []
+  private var seenObstacles: Set<Obstacle.ID> = []
+
+  /// The search stops once `latch` opens.
+  init(examining count: Int, until latch: Latch?) { (left, self.latch) = (count, latch) }
+
+  /// Visits each operation after those that it needs. A nil operation stands for all of the queue's.
+  ///
+  /// - Returns: False if `visit` did, or the latch has opened.
+  mutating func run(from first: Step, _ visit: (OperationQueue, Operation?) -> Bool) -> Bool {
+    stack.append(first)
+    while let step = stack.popLast() {
+      if latch?.isOpen == true { return false }
+      switch step {
+      case .follow(let operation): follow(operation)
+      case .followIfAlive(let weak):
+        if let operation = weak.operation { follow(operation) }
+        left -= min(left, 1)
+      case .visit(let operation):
+        guard !operation.hasFinishedForGood else { continue }
+        let queue = operation.currentQueue
+        if let queue, !visit(queue, operation) { return false }
+        followWaits(holdingUp: operation, in: queue)
+      case .drain(let queue):
+        guard visit(queue, nil) else { return false }
+        stack.append(.scan(queue, after: nil))
+        push(queue.waitsInSlots(neededBy: nil, atMost: left), as: Step.wait)
+      case .scan(let queue, let previous): scan(queue, after: previous)
+      case .wait(let wait): follow(wait)
+      case .obstacle(let obstacle): follow(obstacle)
+      }
+    }
+    return true
+  }
+
+  private mutating func follow(_ operation: Operation) {
+    if operation.hasFinishedForGood { return }
+    guard !operation.isReadyByDefault || operation.isGated else {
+      return stack.append(.visit(operation))
+    }
+    guard seen.insert(ObjectIdentifier(operation)).inserted else { return }
+    stack.append(.visit(operation))
+    if operation.isReadyByDefault {
+      push(operation.startGate?.status.obstacles ?? [], as: Step.obstacle)
+    } else {
+      push(operation.linkedDependencies(atMost: left), as: Step.follow)
+    }
+  }
+
+  /// Its own if it has started, which the visit may just have done. Otherwise those that keep it from a slot.
+  private mutating func followWaits(holdingUp operation: Operation, in queue: OperationQueue?) {
+    guard !operation.hasFinishedForGood else { return }
+    if operation.lifecycle.current.hasStarted {
+      let ofTask = (operation as? any TaskBacked)?.slot?.state.waits ?? []
+      push((operation.declaredWait.map { [$0] } ?? []) + ofTask, as: Step.wait)
+    } else if let queue {
+      push(queue.waitsInSlots(neededBy: operation, atMost: left), as: Step.wait)
+    }
+  }
+
+  private mutating func scan(_ queue: OperationQueue, after previous: WeakOperation?) {
+    guard left > 0 else { return }
+    // A run is short, since it is one event.
+    let length = min(2_000, left)
+    let run = queue.blockedOperations(amongNext: length, after: previous?.operation)
+    if let last = run.last { stack.append(.scan(queue, after: last)) }
+    // The blocked are paid for one by one, so that a short search still follows some dependencies.
+    left -= run.last == nil ? 0 : length - run.blocked.count
+    stack += run.blocked.reversed().map(Step.followIfAlive)
+  }
+
+  private mutating func follow(_ wait: DeclaredWait) {
+    guard !wait.isBlocking, seen.insert(ObjectIdentifier(wait)).inserted else { return }
+    switch wait.target {
+    case .operation(let operation): stack.append(.follow(operation))
+    case .queue(let queue), .room(let queue, _, _):
+      if seen.insert(ObjectIdentifier(queue)).inserted { stack.append(.drain(queue)) }
+    case .resource(let resource):
+      guard seen.insert(ObjectIdentifier(resource)).inserted else { return }
+      push(resource.holders.flatMap(\.state.waits), as: Step.wait)
+    case nil: break
+    }
+  }
+
+  private mutating func follow(_ obstacle: Obstacle) {
+    guard seenObstacles.insert(obstacle.id).inserted else { return }
+    push(obstacle.findBlockers()) { blocker in
+      switch blocker {
+      case .operation(let holder, _): .follow(holder)
+      case .obstacle(let next): .obstacle(next)
+      }
+    }
+  }
+
+  /// The first will be taken first.
+  private mutating func push<Item>(_ items: [Item], as step: (Item) -> Step) {
+    let affordable = items.prefix(left)
+    left -= affordable.count
+    stack += affordable.reversed().map(step)
+  }
+}
