@@ -57,6 +57,18 @@ import Testing
     }
   }
 
+  @Test func requestsForDifferentAmountsDoNotEachListTheHolders() throws {
+    try schedule { simulation, table in
+      let (queue, pool) = (OperationQueue(), ResourcePool(capacity: 20))
+      for _ in 1...20 { queue.add(table.job("holder", 5, needs: [(pool, 1)])) }
+      for amount in 1...20 { queue.add(table.job("waiter", needs: [(pool, amount)])) }
+      try await simulation.sleep(1)
+      let edgeCount = queue.graphvizDOT().ranges(of: "->").count
+      #expect((40...80).contains(edgeCount))
+      await queue.untilIdle()
+    }
+  }
+
   @Test func aDelayIsWorkInProgress() throws {
     try schedule { _, table in
       let (queue, delayed) = (OperationQueue(), table.job("reminder"))

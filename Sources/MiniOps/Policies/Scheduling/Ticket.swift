@@ -175,7 +175,7 @@ final class Ticket: StartGate, @unchecked Sendable {
   }
 }
 
-// What traces and diagnoses are told.
+// What traces, diagnoses and waits are told.
 extension Ticket {
   var summary: String {
     let (delay, shares) = Self.lock.withLock { (self.delay, self.shares.map(\.label)) }
@@ -191,12 +191,13 @@ extension Ticket {
     }
   }
 
-  /// The caller holds `lock`.
+  /// The caller holds `lock`. Only the first in a line waits for room, or each amount that is asked for
+  /// would list all the holders again.
   private var obstacles: [Obstacle] {
     guard let place = claim?.place, !isGranted else { return [] }
-    return shares.flatMap { share in
-      [share.fits ? nil : Self.room(for: share), share.rival(aheadOf: place)?.turn(in: share.pool)]
-        .compactMap { $0 }
+    return shares.compactMap { share in
+      share.rival(aheadOf: place)?.turn(in: share.pool)
+        ?? (share.fits ? nil : Self.room(for: share))
     }
   }
 
