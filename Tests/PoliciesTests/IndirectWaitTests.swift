@@ -8,7 +8,7 @@
   @Suite(.spawning) struct IndirectWaitTests {
     enum Route: CaseIterable, Codable {
       case group, nestedGroup, queueOfGroups, slotOfGroup, barrierAfterGroup
-      case task, childTask, run, sharedWork, holderOfPool
+      case task, run, sharedWork, holderOfPool
     }
 
     /// There are more jobs than the pool can have threads, and each step is behind them all.
@@ -25,6 +25,17 @@
           queue.addOperations(jobs, waitUntilFinished: false)
           try finished.wait { $0 == jobs.count }
         }
+      }
+    }
+
+    enum Alternative: CaseIterable, Codable { case slot, holderOfPool, strayTask }
+
+    /// The listener would keep the wait's only thread, and the other way is soon clear.
+    @Test(arguments: Alternative.allCases) func aWaitStartsNoWorkThatItCanDoWithout(
+      _ way: Alternative
+    ) async {
+      await #expect(processExitsWith: .success) { [way = way as Alternative] in
+        try await onOwnThread { try way.waitBesideListener() }
       }
     }
 
@@ -73,8 +84,6 @@
         other.addOperation(group(around: dependentOfStep()))
         other.addBarrierBlock {}
       case .task: awaited = TaskOperation { try await queue.addAndAwait(step) }
-      case .childTask:
-        awaited = TaskOperation { try await inParallel(2) { _ in try await queue.run {} } }
       case .run: awaited = TaskOperation { try await queue.run {} }
       case .sharedWork:
         awaited = TaskOperation {
@@ -86,6 +95,48 @@
         queue.addOperation(step)
       }
       other.addOperations([awaited], waitUntilFinished: true)
+    }
+  }
+
+  extension IndirectWaitTests.Alternative {
+    fileprivate func waitBesideListener() throws {
+      let (full, end, listening) = (OperationQueue(), Gate(), Gate())
+      defer { end.open() }
+      for _ in 0..<600 { full.addOperation { end.pass() } }
+      let listener = BlockOperation {
+        listening.open()
+        end.pass()
+      }
+      let (brief, awaited) = (AsyncOperation { _ in }, Operation())
+      var running: [Operation] = [brief]
+      switch self {
+      case .slot:
+        let (group, dependent) = (OperationGroup(limit: 1), Operation())
+        dependent.addDependency(listener)
+        group.add(dependent)
+        running.append(group)
+      case .holderOfPool:
+        let pool = ResourcePool(capacity: 2)
+        for operation in [listener, brief, awaited] { operation.addRequirement(pool) }
+      case .strayTask:
+        let task = TaskOperation {
+          Task { await listener.untilFinished() }
+          await brief.untilFinished()
+        }
+        awaited.addDependency(task)
+        running.append(task)
+      }
+      let queue = makeQueue(limit: 2)
+      full.addOperation(listener)
+      queue.addOperations(running, waitUntilFinished: false)
+      try eventually { running.allSatisfy(\.isExecuting) }
+      try #require(listening.staysClosed())
+
+      (self == .slot ? queue : full).addOperation(awaited)
+      let waiter = Background { awaited.waitUntilFinished() }
+      #expect(listening.staysClosed())
+      brief.finish()
+      try waiter.join()
     }
   }
 #endif

@@ -52,7 +52,6 @@ package final class TaskSlot: @unchecked Sendable {
     private(set) var looseWaits: [DeclaredWait] = []
 
     var hasBegun: Bool { owner != nil }
-    var waits: [DeclaredWait] { (wait.map { [$0] } ?? []) + looseWaits }
 
     /// A wait that has ended holds nothing, so it may be dropped under the lock.
     fileprivate mutating func addLooseWait(_ wait: DeclaredWait) {

@@ -37,11 +37,11 @@ extension OperationQueue {
     return (blocked.map(WeakOperation.init), last.map(WeakOperation.init))
   }
 
-  /// The waits of the groups that keep `operation` from starting, or the whole queue from emptying.
+  /// The waits of the groups that must all finish before `operation` can start, or the whole queue empty.
   final func waitsInSlots(neededBy operation: Operation?, atMost count: Int) -> [DeclaredWait] {
     update { scheduler in
       guard !scheduler.waitsInSlots.isEmpty,
-        operation.map({ scheduler.waitsForRunningWork(UnownedOperation($0)) }) != false
+        operation.map({ scheduler.waitsForAllRunningWork(UnownedOperation($0)) }) != false
       else { return [] }
       return Array(scheduler.waitsInSlots.values.prefix(count))
     }
@@ -69,9 +69,9 @@ extension Scheduler {
     return (run.filter { $0.record.phase == .blocked }.map(\.strong), last)
   }
 
-  fileprivate func waitsForRunningWork(_ operation: UnownedOperation) -> Bool {
+  fileprivate func waitsForAllRunningWork(_ operation: UnownedOperation) -> Bool {
     switch operation.record.phase {
-    case .ready: !hasFreeSlot && !isSuspended
+    case .ready: limit == 1 && slotsInUse > 0
     case .blocked: barrierCount > 0 && isHeldByBarrier(operation)
     default: false
     }

@@ -2,6 +2,9 @@
 ///
 /// It follows whatever is known to hold an operation up: its dependencies, the holders of what its gate
 /// needs, and the waits that groups and tasks declare. A thread that blocks has a search of its own.
+///
+/// The wait has only one thread, which could block for ever in work that it can do without. So where one of
+/// several finishes would be enough, the search does no more than to see that one of them has started.
 struct NeedSearch {
   enum Step {
     /// Find what must finish before it can start, and then visit it.
@@ -14,6 +17,8 @@ struct NeedSearch {
     case scan(OperationQueue, after: WeakOperation?)
     case wait(DeclaredWait)
     case obstacle(Obstacle)
+    /// Follow these in order, until one has started.
+    case startOne(of: ArraySlice<Operation>, after: Operation?)
   }
 
   /// Each edge and blocked operation counts against it. At zero no more are followed.
@@ -23,6 +28,7 @@ struct NeedSearch {
   /// An address that is used again hides something only until the next search.
   private var seen: Set<ObjectIdentifier> = []
   private var seenObstacles: Set<Obstacle.ID> = []
+  private var queuesWithSeenSlots: Set<ObjectIdentifier> = []
 
   /// The search stops once `latch` opens.
   init(examining count: Int, until latch: Latch?) { (left, self.latch) = (count, latch) }
@@ -47,10 +53,11 @@ struct NeedSearch {
       case .drain(let queue):
         guard visit(queue, nil) else { return false }
         stack.append(.scan(queue, after: nil))
-        push(queue.waitsInSlots(neededBy: nil, atMost: left), as: Step.wait)
+        followWaitsInSlots(of: queue, neededBy: nil)
       case .scan(let queue, let previous): scan(queue, after: previous)
       case .wait(let wait): follow(wait)
       case .obstacle(let obstacle): follow(obstacle)
+      case .startOne(let alternatives, let previous): startOne(of: alternatives, after: previous)
       }
     }
     return true
@@ -74,11 +81,19 @@ struct NeedSearch {
   private mutating func followWaits(holdingUp operation: Operation, in queue: OperationQueue?) {
     guard !operation.hasFinishedForGood else { return }
     if operation.lifecycle.current.hasStarted {
-      let ofTask = (operation as? any TaskBacked)?.slot?.state.waits ?? []
-      push((operation.declaredWait.map { [$0] } ?? []) + ofTask, as: Step.wait)
+      let ofTask = (operation as? any TaskBacked)?.slot?.state.wait
+      push([operation.declaredWait, ofTask].compactMap { $0 }, as: Step.wait)
     } else if let queue {
-      push(queue.waitsInSlots(neededBy: operation, atMost: left), as: Step.wait)
+      followWaitsInSlots(of: queue, neededBy: operation)
     }
+  }
+
+  private mutating func followWaitsInSlots(of queue: OperationQueue, neededBy operation: Operation?)
+  {
+    guard !queuesWithSeenSlots.contains(ObjectIdentifier(queue)) else { return }
+    let waits = queue.waitsInSlots(neededBy: operation, atMost: left)
+    if !waits.isEmpty { queuesWithSeenSlots.insert(ObjectIdentifier(queue)) }
+    push(waits, as: Step.wait)
   }
 
   private mutating func scan(_ queue: OperationQueue, after previous: WeakOperation?) {
@@ -96,23 +111,37 @@ struct NeedSearch {
     guard !wait.isBlocking, seen.insert(ObjectIdentifier(wait)).inserted else { return }
     switch wait.target {
     case .operation(let operation): stack.append(.follow(operation))
-    case .queue(let queue), .room(let queue, _, _):
+    case .queue(let queue):
       if seen.insert(ObjectIdentifier(queue)).inserted { stack.append(.drain(queue)) }
-    case .resource(let resource):
-      guard seen.insert(ObjectIdentifier(resource)).inserted else { return }
-      push(resource.holders.flatMap(\.state.waits), as: Step.wait)
-    case nil: break
+    case .resource(let resource) where resource.capacity == 1:
+      push(resource.holders.compactMap(\.state.wait), as: Step.wait)
+    case .resource, .room, nil: break
     }
   }
 
   private mutating func follow(_ obstacle: Obstacle) {
     guard seenObstacles.insert(obstacle.id).inserted else { return }
-    push(obstacle.findBlockers()) { blocker in
+    var (required, alternatives) = ([Step](), [Operation]())
+    for blocker in obstacle.findBlockers() {
       switch blocker {
-      case .operation(let holder, _): .follow(holder)
-      case .obstacle(let next): .obstacle(next)
+      case .obstacle(let next): required.append(.obstacle(next))
+      case .operation(let holder, let weight) where weight > obstacle.tolerance:
+        required.append(.follow(holder))
+      case .operation(let holder, _): alternatives.append(holder)
       }
     }
+    if !alternatives.contains(where: { $0.lifecycle.current.hasStarted }) {
+      stack.append(.startOne(of: alternatives[...], after: nil))
+    }
+    push(required) { $0 }
+  }
+
+  private mutating func startOne(of alternatives: ArraySlice<Operation>, after previous: Operation?)
+  {
+    guard let next = alternatives.first, left > 0, previous?.lifecycle.current.hasStarted != true
+    else { return }
+    left -= 1
+    stack += [.startOne(of: alternatives.dropFirst(), after: next), .follow(next)]
   }
 
   /// The first will be taken first.
