@@ -4,11 +4,11 @@
   import TestSupport
   import Testing
 
-  /// A blocking wait gets a thread for work that it needs only by way of a group, a task or a pool.
+  /// A blocking wait gets a thread for work that it needs only by way of a barrier, a group, a task or a pool.
   @Suite(.spawning) struct IndirectWaitTests {
     enum Route: CaseIterable, Codable {
       case group, nestedGroup, queueOfGroups, slotOfGroup, barrierAfterGroup
-      case task, run, sharedWork, holderOfPool
+      case barrierAfterDependent, task, taskInGroup, slotOfTask, run, sharedWork, holderOfPool
     }
 
     /// There are more jobs than the pool can have threads, and each step is behind them all.
@@ -36,6 +36,26 @@
     ) async {
       await #expect(processExitsWith: .success) { [way = way as Alternative] in
         try await onOwnThread { try way.waitBesideListener() }
+      }
+    }
+
+    /// If its looks grew rarer with each link, this would take over a minute.
+    @Test func aWaitKeepsUpWithAChainOfCallbacks() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (full, end) = (OperationQueue(), Gate())
+          defer { end.open() }
+          for _ in 0..<600 { full.addOperation { end.pass() } }
+          let chain = (0..<100).map { _ in
+            AsyncOperation { link in
+              DispatchQueue.global().asyncAfter(deadline: .now() + 0.001) { link.finish() }
+            }
+          }
+          for (link, next) in zip(chain, chain.dropFirst()) { next.addDependency(link) }
+          full.addOperations(chain, waitUntilFinished: false)
+          try withDeadline { chain.last?.waitUntilFinished() }
+          #expect(chain.allSatisfy { $0.isFinished })
+        }
       }
     }
 
@@ -83,6 +103,12 @@
         other.maxConcurrentOperationCount = 2
         other.addOperation(group(around: dependentOfStep()))
         other.addBarrierBlock {}
+      case .barrierAfterDependent:
+        other.addOperation(dependentOfStep())
+        other.addBarrierBlock {}
+      case .taskInGroup:
+        awaited = group(around: TaskOperation { try await queue.addAndAwait(step) })
+      case .slotOfTask: other.addOperation(TaskOperation { try await queue.addAndAwait(step) })
       case .task: awaited = TaskOperation { try await queue.addAndAwait(step) }
       case .run: awaited = TaskOperation { try await queue.run {} }
       case .sharedWork:

@@ -141,13 +141,13 @@ public final class OperationGroup: Operation, ProgressReporting, @unchecked Send
     queue.qualityOfService = effectiveQualityOfService(in: host)
     let wait = DeclaredWait.of(self, for: .queue(queue))
     // An operation that waits for this group's slot must not keep a resource from the children.
-    host?.beginWaitInSlot(wait)
+    host?.countSlotAwaitingOtherQueue(1)
     let isFirstCall = lock.withLock {
       guard stage == .holding && running == nil else { return false }
       running = (self, wait, host)
       return true
     }
-    if !isFirstCall { host?.endWaitInSlot(wait) }
+    if !isFirstCall { host?.countSlotAwaitingOtherQueue(-1) }
     // Children are held until no earlier one is left, so that none overtakes another.
     while let batch = lock.withLock(takeHeldOrRun) { queue.admit(batch) }
     publish()
@@ -303,10 +303,8 @@ public final class OperationGroup: Operation, ProgressReporting, @unchecked Send
       (stage, isFinishing) = (.over, true)
       return running.take()
     }
-    if let ended {
-      ended.wait.end()
-      ended.host?.endWaitInSlot(ended.wait)
-    }
+    ended?.wait.end()
+    ended?.host?.countSlotAwaitingOtherQueue(-1)
     endWork()
     didChangeValue(forKey: "isFinished")
     return lock.withLock {

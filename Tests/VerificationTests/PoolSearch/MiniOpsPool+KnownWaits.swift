@@ -7,7 +7,7 @@ extension MiniOpsPool {
     let waiter: TaskID
     /// Those before this range have started.
     var awaited: Range<TaskID>
-    let began: VirtualTime
+    var lastFind: VirtualTime
     var lastLook: VirtualTime
     var hasThread: Bool = false
     /// The queue that it has asked a thread for, until it gets one.
@@ -17,7 +17,8 @@ extension MiniOpsPool {
 
   mutating func beginWait(of task: TaskID, for awaited: Range<TaskID>) {
     waits.append(
-      KnownWait(id: awaited.lowerBound, waiter: task, awaited: awaited, began: now, lastLook: now))
+      KnownWait(
+        id: awaited.lowerBound, waiter: task, awaited: awaited, lastFind: now, lastLook: now))
     // The requests that adding made are served before the wait begins.
     startTasks()
     look(waits.count - 1)
@@ -36,10 +37,10 @@ extension MiniOpsPool {
     policy.withdrawJobOfWait { if case .neededWork(wait, _) = $0 { true } else { false } }
   }
 
-  /// A waiter looks less often as its wait gets older.
+  /// A waiter looks less often the longer it has found nothing.
   mutating func letWaitersLookAgain() {
     for index in waits.indices {
-      let rest = max(.millisecond, min((now - waits[index].began) / 4, .second))
+      let rest = max(.millisecond, min((now - waits[index].lastFind) / 4, .second))
       guard now - waits[index].lastLook >= rest else { continue }
       look(index)
       startTasks()
@@ -83,7 +84,7 @@ extension MiniOpsPool {
     let queue = process.tasks[needed].queue
     guard queue != waits[index].queueInLine else { return }
     leaveLine(waits[index].id)
-    waits[index].queueInLine = queue
+    (waits[index].queueInLine, waits[index].lastFind) = (queue, now)
     waits[index].hasLentCore = policy.lendsCore(waiter, to: queues[queue].client)
     policy.submitForWait(
       .neededWork(wait: waits[index].id, queue: queue), for: queues[queue].client, from: waiter,

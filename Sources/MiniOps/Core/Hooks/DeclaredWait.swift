@@ -1,3 +1,5 @@
+import Synchronization
+
 /// One wait of a task or an operation, made known so that a diagnosis or a ``NeedSearch`` can follow it.
 ///
 /// Declare it before suspending, and end it afterwards:
@@ -120,5 +122,14 @@ package final class DeclaredWait: @unchecked Sendable {
       return storage.rare?.wait
     }
     withExtendedLifetime(earlier) {}
+  }
+}
+
+extension OperationQueue {
+  /// Says that operations which run here may declare waits. A ``NeedSearch`` passes over them otherwise.
+  package final func expectDeclaredWaits() {
+    if !mayHaveDeclaredWaits.load(ordering: .relaxed) {
+      mayHaveDeclaredWaits.store(true, ordering: .relaxed)
+    }
   }
 }

@@ -68,7 +68,7 @@ final class GateWork {
 extension Scheduler {
   /// Whether a slot is free, or will come free without the help of other queues. If not, an
   /// operation must take nothing from a gate, since those queues may need it.
-  fileprivate var canOfferSlots: Bool { !isSuspended && waitsInSlots.count < limit ?? .max }
+  fileprivate var canOfferSlots: Bool { !isSuspended && slotsAwaitingOtherQueues < limit ?? .max }
 
   /// An operation has been given its first rank.
   @inline(never)
@@ -197,12 +197,9 @@ extension OperationQueue {
     }?.send(.finished)
   }
 
-  /// Notes that a running operation does nothing but `wait` for another queue.
-  package final func beginWaitInSlot(_ wait: DeclaredWait) {
-    update { $0.waitsInSlots[ObjectIdentifier(wait)] = wait }
-  }
-
-  package final func endWaitInSlot(_ wait: DeclaredWait) {
-    withExtendedLifetime(update { $0.waitsInSlots.removeValue(forKey: ObjectIdentifier(wait)) }) {}
+  /// Counts a running operation that only waits for another queue, or with -1 stops counting it.
+  package final func countSlotAwaitingOtherQueue(_ change: Int) {
+    expectDeclaredWaits()
+    update { $0.slotsAwaitingOtherQueues += change }
   }
 }

@@ -22,6 +22,8 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   /// Tells queues apart for the life of the process. An address would not, as those are reused.
   final let serial = Tracing.shared.nextSerial()
   final let inbox = Inbox()
+  /// A stale value only puts off a search, so the explorer need not see it.
+  final let mayHaveDeclaredWaits = Synchronization.Atomic<Bool>(false)
   private final let idleStorage = IdleStorage()
   /// The state of key-value observing. It has no size on Linux.
   final let observing = QueueObservingState()

@@ -86,6 +86,7 @@ private final class Turn: Operation, TaskBacked, CustomTypeName, @unchecked Send
     let turn = Turn(slot: TaskSlot(in: ObjectIdentifier(queue)))
     if let name { turn.name = name }
     if priority != .normal { turn.queuePriority = priority }
+    queue.expectDeclaredWaits()
     InlineStart.add(turn, to: queue)
     return turn
   }

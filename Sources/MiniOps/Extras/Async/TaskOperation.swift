@@ -158,6 +158,7 @@ public final class TaskOperation<Value: Sendable>: Operation, @unchecked Sendabl
   /// Returns false if a cancellation came first.
   private func launchTask(in queue: OperationQueue?) -> Bool {
     let priority = TaskPriority(effectiveQualityOfService(in: queue))
+    queue?.expectDeclaredWaits()
     let slot = TaskSlot(
       in: queue.map(ObjectIdentifier.init), forNewTaskAtRawPriority: priority.rawValue)
     report(.created)

@@ -1,5 +1,10 @@
+import Synchronization
+
 /// A waiter for a whole queue does not hold its operations, so they must be freed as they finish.
 struct WeakOperation { weak var operation: Operation? }
+
+/// Some of a queue's unfinished work.
+enum LinePart { case all, beforeBarrier, running }
 
 // The events by which a `KnownWait` finds the work that it needs, and starts that out of turn.
 extension OperationQueue {
@@ -24,27 +29,25 @@ extension OperationQueue {
     update { $0.takeCompletion(listedAt: qos) }
   }
 
-  /// The blocked among the next operations in the line.
-  ///
-  /// It begins at the front if `previous` has left. `last` is nil at the end of the line.
-  @inline(never)
-  final func blockedOperations(amongNext count: Int, after previous: Operation?)
-    -> (blocked: [WeakOperation], last: WeakOperation?)
-  {
-    let (blocked, last) = update {
-      $0.blockedOperations(amongNext: count, after: previous.map { UnownedOperation($0) })
-    }
-    return (blocked.map(WeakOperation.init), last.map(WeakOperation.init))
+  /// The part of the line that must finish before `operation` can start, if that is certain.
+  final func part(holdingUp operation: Operation) -> LinePart? {
+    update { $0.part(holdingUp: UnownedOperation(operation)) }
   }
 
-  /// The waits of the groups that must all finish before `operation` can start, or the whole queue empty.
-  final func waitsInSlots(neededBy operation: Operation?, atMost count: Int) -> [DeclaredWait] {
-    update { scheduler in
-      guard !scheduler.waitsInSlots.isEmpty,
-        operation.map({ scheduler.waitsForAllRunningWork(UnownedOperation($0)) }) != false
-      else { return [] }
-      return Array(scheduler.waitsInSlots.values.prefix(count))
+  /// Those of the next operations in a part of the line that are blocked, or may have declared a wait.
+  ///
+  /// It begins at the front if `previous` has left. `last` is nil at the end of the part.
+  @inline(never)
+  final func heldOperations(in part: LinePart, amongNext count: Int, after previous: Operation?)
+    -> (held: [WeakOperation], last: WeakOperation?)
+  {
+    let includesRunning = mayHaveDeclaredWaits.load(ordering: .relaxed)
+    let (held, last) = update {
+      $0.heldOperations(
+        in: part, includingRunning: includesRunning, amongNext: count,
+        after: previous.map { UnownedOperation($0) })
     }
+    return (held.map(WeakOperation.init), last.map(WeakOperation.init))
   }
 
   /// `batch` was added to this queue.
@@ -55,26 +58,36 @@ extension OperationQueue {
 }
 
 extension Scheduler {
-  fileprivate func blockedOperations(amongNext count: Int, after previous: UnownedOperation?)
-    -> ([Operation], last: Operation?)
-  {
-    if line.count == lists.readyCount + slotsInUse + line.unstartedClosureCount { return ([], nil) }
-    let start = previous.flatMap { $0.record.phase <= .running ? line.place(of: $0) : nil }
-    var left = count
-    let run = line.operations(after: start) { _ in
-      left -= 1
-      return left == 0
+  fileprivate func part(holdingUp operation: UnownedOperation) -> LinePart? {
+    switch operation.record.phase {
+    case .ready where limit == 1 && slotsInUse > 0: .running
+    case .blocked where barrierCount > 0 && isHeldByBarrier(operation): .beforeBarrier
+    default: nil
     }
-    let last = left == 0 ? run.last?.strong : nil
-    return (run.filter { $0.record.phase == .blocked }.map(\.strong), last)
   }
 
-  fileprivate func waitsForAllRunningWork(_ operation: UnownedOperation) -> Bool {
-    switch operation.record.phase {
-    case .ready: limit == 1 && slotsInUse > 0
-    case .blocked: barrierCount > 0 && isHeldByBarrier(operation)
-    default: false
+  fileprivate func heldOperations(
+    in part: LinePart, includingRunning: Bool, amongNext count: Int,
+    after previous: UnownedOperation?
+  ) -> ([Operation], last: Operation?) {
+    let includesBlocked =
+      part != .running && line.count != lists.readyCount + slotsInUse + line.unstartedClosureCount
+    var (left, runningLeft) = (count, includingRunning ? counts.running : 0)
+    guard includesBlocked || runningLeft > 0 else { return ([], nil) }
+    let start = previous.flatMap { $0.record.phase <= .running ? line.place(of: $0) : nil }
+    var isAtEnd = false
+    let run = line.operations(after: start) { operation in
+      left -= 1
+      if operation.record.phase == .running { runningLeft -= 1 }
+      isAtEnd =
+        part == .beforeBarrier && operation.record.isBarrier || !includesBlocked && runningLeft == 0
+      return isAtEnd || left == 0
     }
+    let held = run.filter {
+      $0.record.phase == .blocked
+        ? includesBlocked : $0.record.phase == .running && includingRunning
+    }
+    return (held.map(\.strong), left == 0 && !isAtEnd ? run.last?.strong : nil)
   }
 
   /// What must start for `target`, or the whole queue, to finish.

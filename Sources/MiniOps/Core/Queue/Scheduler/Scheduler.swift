@@ -57,8 +57,8 @@ struct Scheduler: ~Copyable {
   var counts = OperationCounts()
   /// Nil unless a policy is holding operations back.
   var gatekeeper: Gatekeeper?
-  /// The waits of running operations that do nothing but wait for other queues, as groups do.
-  var waitsInSlots: [ObjectIdentifier: DeclaredWait] = [:]
+  /// The slots of running operations that only wait for other queues, as groups do.
+  var slotsAwaitingOtherQueues = 0
 
   /// Set by the queue of which this is a part.
   var queue: Unmanaged<OperationQueue>!

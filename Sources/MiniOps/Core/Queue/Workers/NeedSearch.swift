@@ -1,7 +1,7 @@
 /// One search, depth first, for the queued work that must finish before a ``KnownWait`` can end.
 ///
-/// It follows whatever is known to hold an operation up: its dependencies, the holders of what its gate
-/// needs, and the waits that groups and tasks declare. A thread that blocks has a search of its own.
+/// It follows whatever is known to hold an operation up: its dependencies, the work ahead of it, the holders
+/// of what its gate needs, and the waits that groups and tasks declare. A thread that blocks has a search of its own.
 ///
 /// The wait has only one thread, which could block for ever in work that it can do without. So where one of
 /// several finishes would be enough, the search does no more than to see that one of them has started.
@@ -13,8 +13,8 @@ struct NeedSearch {
     case visit(Operation)
     /// Visit all of the queue's work.
     case drain(OperationQueue)
-    /// Follow the queue's blocked operations.
-    case scan(OperationQueue, after: WeakOperation?)
+    /// Follow the operations there that may be held up.
+    case scan(OperationQueue, LinePart, after: WeakOperation?)
     case wait(DeclaredWait)
     case obstacle(Obstacle)
     /// Follow these in order, until one has started.
@@ -28,7 +28,7 @@ struct NeedSearch {
   /// An address that is used again hides something only until the next search.
   private var seen: Set<ObjectIdentifier> = []
   private var seenObstacles: Set<Obstacle.ID> = []
-  private var queuesWithSeenSlots: Set<ObjectIdentifier> = []
+  private var scannedParts: [ObjectIdentifier: [LinePart]] = [:]
 
   /// The search stops once `latch` opens.
   init(examining count: Int, until latch: Latch?) { (left, self.latch) = (count, latch) }
@@ -49,12 +49,11 @@ struct NeedSearch {
         guard !operation.hasFinishedForGood else { continue }
         let queue = operation.currentQueue
         if let queue, !visit(queue, operation) { return false }
-        followWaits(holdingUp: operation, in: queue)
+        followWhatIsLeft(of: operation, in: queue)
       case .drain(let queue):
         guard visit(queue, nil) else { return false }
-        stack.append(.scan(queue, after: nil))
-        followWaitsInSlots(of: queue, neededBy: nil)
-      case .scan(let queue, let previous): scan(queue, after: previous)
+        beginScan(of: .all, in: queue)
+      case .scan(let queue, let part, let previous): scan(part, in: queue, after: previous)
       case .wait(let wait): follow(wait)
       case .obstacle(let obstacle): follow(obstacle)
       case .startOne(let alternatives, let previous): startOne(of: alternatives, after: previous)
@@ -77,42 +76,42 @@ struct NeedSearch {
     }
   }
 
-  /// Its own if it has started, which the visit may just have done. Otherwise those that keep it from a slot.
-  private mutating func followWaits(holdingUp operation: Operation, in queue: OperationQueue?) {
+  /// Its own waits if it has started, which the visit may just have done. Otherwise the work ahead of it.
+  private mutating func followWhatIsLeft(of operation: Operation, in queue: OperationQueue?) {
     guard !operation.hasFinishedForGood else { return }
     if operation.lifecycle.current.hasStarted {
       let ofTask = (operation as? any TaskBacked)?.slot?.state.wait
       push([operation.declaredWait, ofTask].compactMap { $0 }, as: Step.wait)
-    } else if let queue {
-      followWaitsInSlots(of: queue, neededBy: operation)
+    } else if let queue, let part = queue.part(holdingUp: operation) {
+      beginScan(of: part, in: queue)
     }
   }
 
-  private mutating func followWaitsInSlots(of queue: OperationQueue, neededBy operation: Operation?)
-  {
-    guard !queuesWithSeenSlots.contains(ObjectIdentifier(queue)) else { return }
-    let waits = queue.waitsInSlots(neededBy: operation, atMost: left)
-    if !waits.isEmpty { queuesWithSeenSlots.insert(ObjectIdentifier(queue)) }
-    push(waits, as: Step.wait)
+  private mutating func beginScan(of part: LinePart, in queue: OperationQueue) {
+    let scanned = scannedParts[ObjectIdentifier(queue)] ?? []
+    guard !scanned.contains(part), !scanned.contains(.all) else { return }
+    scannedParts[ObjectIdentifier(queue)] = scanned + [part]
+    stack.append(.scan(queue, part, after: nil))
   }
 
-  private mutating func scan(_ queue: OperationQueue, after previous: WeakOperation?) {
+  private mutating func scan(
+    _ part: LinePart, in queue: OperationQueue, after previous: WeakOperation?
+  ) {
     guard left > 0 else { return }
     // A run is short, since it is one event.
     let length = min(2_000, left)
-    let run = queue.blockedOperations(amongNext: length, after: previous?.operation)
-    if let last = run.last { stack.append(.scan(queue, after: last)) }
-    // The blocked are paid for one by one, so that a short search still follows some dependencies.
-    left -= run.last == nil ? 0 : length - run.blocked.count
-    stack += run.blocked.reversed().map(Step.followIfAlive)
+    let run = queue.heldOperations(in: part, amongNext: length, after: previous?.operation)
+    if let last = run.last { stack.append(.scan(queue, part, after: last)) }
+    // The held are paid for one by one, so that a short search still follows some dependencies.
+    left -= run.last == nil ? 0 : length - run.held.count
+    stack += run.held.reversed().map(Step.followIfAlive)
   }
 
   private mutating func follow(_ wait: DeclaredWait) {
     guard !wait.isBlocking, seen.insert(ObjectIdentifier(wait)).inserted else { return }
     switch wait.target {
     case .operation(let operation): stack.append(.follow(operation))
-    case .queue(let queue):
-      if seen.insert(ObjectIdentifier(queue)).inserted { stack.append(.drain(queue)) }
+    case .queue(let queue): stack.append(.drain(queue))
     case .resource(let resource) where resource.capacity == 1:
       push(resource.holders.compactMap(\.state.wait), as: Step.wait)
     case .resource, .room, nil: break

@@ -19,9 +19,10 @@
       let thread = state.poolThread
       if state.borrowedAt != nil { takeBackRequests() }
       let wait = state.batchWait(including: awaited) ?? KnownWait(for: awaited)
-      let began = Nanoseconds.now
+      // It looks less often the longer it has found nothing.
+      var lastFind = Nanoseconds.now
       // The later operations of a batch come here one by one, and keep the first one's pace.
-      var mayLook = lock.withLock { wait.nextLook <= began }
+      var mayLook = lock.withLock { wait.nextLook <= lastFind }
       while !latch.isOpen {
         let waiter = lock.withLock {
           defer { wait.clientsLeftWaiting = [] }
@@ -43,6 +44,7 @@
             // A waiter that was held up during a short look has not earned a long turn.
             let searchTime = min(now - lookBegan, 16 * cost)
             standInLine(wait, for: client, from: thread, after: searchTime, at: now)
+            lastFind = now
           }
           if let thread {
             policy.noteWork(of: thread, at: state.status.qos, now: now)
@@ -51,7 +53,7 @@
               isInCompletionBlock: state.status.claimIfInCompletion(), at: now)
           }
           // Looking takes a small part of a waiter's time, however much it waits for.
-          let pause = min(max(.milliseconds(1), (now - began) / 4), .milliseconds(1_000))
+          let pause = min(max(.milliseconds(1), (now - lastFind) / 4), .milliseconds(1_000))
           if mayLook { wait.nextLook = max(wait.nextLook, now + max(pause, cost * 100)) }
           (waits[ObjectIdentifier(wait)], wait.latch) = (wait, latch)
           return true
