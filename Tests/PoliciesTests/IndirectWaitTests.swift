@@ -28,7 +28,9 @@
       }
     }
 
-    enum Alternative: CaseIterable, Codable { case slot, holderOfPool, strayTask }
+    enum Alternative: CaseIterable, Codable {
+      case slot, holderOfPool, smallHolderOfPool, strayTask
+    }
 
     /// The listener would keep the wait's only thread, and the other way is soon clear.
     @Test(arguments: Alternative.allCases) func aWaitStartsNoWorkThatItCanDoWithout(
@@ -144,6 +146,11 @@
       case .holderOfPool:
         let pool = ResourcePool(capacity: 2)
         for operation in [listener, brief, awaited] { operation.addRequirement(pool) }
+      case .smallHolderOfPool:
+        let pool = ResourcePool(capacity: 10)
+        for (operation, amount) in [(listener, 1), (brief, 6), (awaited, 5)] {
+          operation.addRequirement(pool, amount: amount)
+        }
       case .strayTask:
         let task = TaskOperation {
           Task { await listener.untilFinished() }

@@ -30,6 +30,34 @@ import Testing
     awaited.work()
   }
 
+  /// The barrier leaves between two runs of the search, which must not go on to later work.
+  @Test func aSearchBeforeABarrierEndsThereAfterThatHasLeft() {
+    let (awaited, other) = (HandDrivenQueue(), HandDrivenQueue())
+    let (needed, unneeded, target) = (Operation(), Operation(), Operation())
+    func addDependent(of dependency: Operation) {
+      let dependent = Operation()
+      dependent.addDependency(dependency)
+      awaited.queue.addOperation(dependent)
+    }
+    for _ in 0..<3_000 { addDependent(of: needed) }
+    awaited.queue.addBarrierBlock {}
+    awaited.queue.addOperation(target)
+    addDependent(of: unneeded)
+    other.queue.addOperations([needed, unneeded], waitUntilFinished: false)
+
+    var (found, left) = ([Operation?](), Int.max)
+    KnownWait(for: .operation(target)).forEachNeed(examining: &left) { queue, operation in
+      guard queue === other.queue else { return true }
+      found.append(operation)
+      other.work(count: 1)
+      awaited.work()
+      return true
+    }
+    #expect(found == [needed])
+    other.work()
+    awaited.work()
+  }
+
   @Test(arguments: [false, true]) func aShortSearchExaminesOnlyTheNearestPart(ofQueue: Bool) {
     let (awaited, other) = (HandDrivenQueue(), HandDrivenQueue())
     let (dependencies, dependent) = ((0..<1_000).map { _ in Operation() }, Operation())

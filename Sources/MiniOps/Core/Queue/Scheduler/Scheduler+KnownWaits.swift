@@ -4,7 +4,17 @@ import Synchronization
 struct WeakOperation { weak var operation: Operation? }
 
 /// Some of a queue's unfinished work.
-enum LinePart { case all, beforeBarrier, running }
+enum LinePart: Equatable {
+  case all
+  /// What was added before the entry of this sequence number, which is a barrier.
+  case before(UInt64)
+  /// What has started.
+  case running
+
+  fileprivate func ends(at place: Place) -> Bool {
+    if case .before(let sequence) = self { place.sequence >= sequence } else { false }
+  }
+}
 
 // The events by which a `KnownWait` finds the work that it needs, and starts that out of turn.
 extension OperationQueue {
@@ -34,7 +44,8 @@ extension OperationQueue {
     update { $0.part(holdingUp: UnownedOperation(operation)) }
   }
 
-  /// Those of the next operations in a part of the line that are blocked, or may have declared a wait.
+  /// The *held* among the next operations in a part of the line: those that are blocked, or are running
+  /// and may have declared a wait.
   ///
   /// It begins at the front if `previous` has left. `last` is nil at the end of the part.
   @inline(never)
@@ -61,7 +72,8 @@ extension Scheduler {
   fileprivate func part(holdingUp operation: UnownedOperation) -> LinePart? {
     switch operation.record.phase {
     case .ready where limit == 1 && slotsInUse > 0: .running
-    case .blocked where barrierCount > 0 && isHeldByBarrier(operation): .beforeBarrier
+    case .blocked where barrierCount > 0 && isHeldByBarrier(operation):
+      firstBarrier.map { .before($0.sequence) }
     default: nil
     }
   }
@@ -80,12 +92,13 @@ extension Scheduler {
       left -= 1
       if operation.record.phase == .running { runningLeft -= 1 }
       isAtEnd =
-        part == .beforeBarrier && operation.record.isBarrier || !includesBlocked && runningLeft == 0
+        part.ends(at: line.place(of: operation)) || !includesBlocked && runningLeft == 0
       return isAtEnd || left == 0
     }
-    let held = run.filter {
-      $0.record.phase == .blocked
-        ? includesBlocked : $0.record.phase == .running && includingRunning
+    let held = run.filter { operation in
+      let phase = operation.record.phase
+      return (phase == .blocked && includesBlocked || phase == .running && includingRunning)
+        && !part.ends(at: line.place(of: operation))
     }
     return (held.map(\.strong), left == 0 && !isAtEnd ? run.last?.strong : nil)
   }

@@ -21,7 +21,7 @@ struct NeedSearch {
     case startOne(of: ArraySlice<Operation>, after: Operation?)
   }
 
-  /// Each edge and blocked operation counts against it. At zero no more are followed.
+  /// Each edge, wait, holder and entry of a line counts against it. At zero no more are followed.
   private(set) var left: Int
   private let latch: Latch?
   private var stack: [Step] = []
@@ -102,7 +102,8 @@ struct NeedSearch {
     let length = min(2_000, left)
     let run = queue.heldOperations(in: part, amongNext: length, after: previous?.operation)
     if let last = run.last { stack.append(.scan(queue, part, after: last)) }
-    // The held are paid for one by one, so that a short search still follows some dependencies.
+    // What is to be followed is paid for one by one, so that a short search still gets to some
+    // dependencies. The rest is paid for now, unless the run was short of its length.
     left -= run.last == nil ? 0 : length - run.held.count
     stack += run.held.reversed().map(Step.followIfAlive)
   }
@@ -120,16 +121,20 @@ struct NeedSearch {
 
   private mutating func follow(_ obstacle: Obstacle) {
     guard seenObstacles.insert(obstacle.id).inserted else { return }
-    var (required, alternatives) = ([Step](), [Operation]())
+    var (required, alternatives, weightOfAlternatives) = ([Step](), [Operation](), 0)
     for blocker in obstacle.findBlockers() {
       switch blocker {
       case .obstacle(let next): required.append(.obstacle(next))
       case .operation(let holder, let weight) where weight > obstacle.tolerance:
         required.append(.follow(holder))
-      case .operation(let holder, _): alternatives.append(holder)
+      case .operation(let holder, let weight):
+        alternatives.append(holder)
+        weightOfAlternatives += weight
       }
     }
-    if !alternatives.contains(where: { $0.lifecycle.current.hasStarted }) {
+    if weightOfAlternatives > obstacle.tolerance,
+      !alternatives.contains(where: { $0.lifecycle.current.hasStarted })
+    {
       stack.append(.startOne(of: alternatives[...], after: nil))
     }
     push(required) { $0 }

@@ -4,7 +4,7 @@
 /// cores from its work. So a search starts short, and is made longer while it finds nothing. All that
 /// are long and in vain share about 5% of a core.
 struct SearchAllowance {
-  /// How many dependencies and blocked operations a wait's first search may examine. A search that
+  /// How many operations a wait's first search may examine. A search that
   /// examines fewer pays nothing.
   static var firstLength: Int { 128 }
   /// Twenty times what it takes to examine one.
