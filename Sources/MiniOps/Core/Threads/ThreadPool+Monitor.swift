@@ -73,7 +73,8 @@
       return process != 0 && process != SystemThread.process
     }
 
-    /// A forked child has none of them. Its next event starts a monitor, as the first one did.
+    /// A forked child has none of them. Its next event starts a monitor, as the first one did. Doing this at
+    /// the fork could deadlock a child that only means to `exec`.
     private func forgetThreadsOfParentProcess() {
       lock.withLock {
         guard isMonitorInParentProcess else { return }
