@@ -1,0 +1,1 @@
+../../Support/Gate.swift
