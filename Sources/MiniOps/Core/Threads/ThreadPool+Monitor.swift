@@ -61,10 +61,10 @@
     /// calls, so a thread should ask only now and then.
     @inline(never)
     func checkMonitor() {
-      if isMonitorInParentProcess {
-        forgetThreadsOfParentProcess()
-      } else if SystemThread.handicap < inheritedHandicap.load(ordering: .relaxed) {
-        replaceMonitor()
+      if isMonitorInParentProcess { return forgetThreadsOfParentProcess() }
+      let handicap = SystemThread.handicap
+      if handicap < inheritedHandicap.load(ordering: .relaxed) {
+        replaceMonitor(inheriting: handicap)
       }
     }
 
@@ -88,8 +88,8 @@
 
     /// A monitor with a handicap makes way for one from a better thread, and the threads that it has
     /// started exit.
-    private func replaceMonitor() {
-      let (handicap, turn) = (SystemThread.handicap, MonotonicSemaphore())
+    private func replaceMonitor(inheriting handicap: Int) {
+      let turn = MonotonicSemaphore()
       let isStarted = SystemThread.start(at: .userInteractive) {
         turn.wait()
         self.runMonitor(inheriting: handicap)
