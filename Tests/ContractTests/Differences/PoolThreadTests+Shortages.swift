@@ -28,16 +28,7 @@
     @Test(.enabled(if: getuid() == 0, "A user's other processes would count against the limit."))
     func aLimitOnThreadsLeavesTheProgramHalf() async {
       await #expect(processExitsWith: .success) {
-        try await onOwnThread {
-          let (queue, crowd, floor) = (OperationQueue.make(limit: 1_000), BlockedCrowd(), Floor())
-          let left = 100
-          try #require(ProcessProbe.setLimit(__RLIMIT_NPROC, to: ProcessProbe.threadCount + left))
-          crowd.add(BlockedCrowd.tooMany, to: queue)
-          try crowd.running.wait { $0 >= left / 4 }
-          #expect(!crowd.running.satisfies(within: 0.5) { $0 > floor.threads + left / 2 })
-          crowd.release.open()
-          try queue.drain()
-        }
+        try await onOwnThread { try expectThePoolToTakeHalf(ofThreads: 100) }
       }
     }
 
@@ -45,19 +36,11 @@
     func theThreadsOfTheUsersOtherProcessesCountAgainstItsLimit() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {
-          let (left, taken) = (60, 100)
+          let taken = 100
           try #require(setuid(61_236) == 0)
           let other = try startProcess(withThreads: taken)
           defer { close(other) }
-          let limit = try ProcessProbe.threadCount + taken + left
-          try #require(ProcessProbe.setLimit(__RLIMIT_NPROC, to: limit))
-
-          let (queue, crowd, floor) = (OperationQueue.make(limit: 1_000), BlockedCrowd(), Floor())
-          crowd.add(BlockedCrowd.tooMany, to: queue)
-          try crowd.running.wait { $0 >= left / 4 }
-          #expect(!crowd.running.satisfies(within: 0.5) { $0 > floor.threads + left / 2 })
-          crowd.release.open()
-          try queue.drain()
+          try expectThePoolToTakeHalf(ofThreads: 60, beside: taken)
         }
       }
     }
@@ -133,5 +116,16 @@
         }
       }
     }
+  }
+
+  /// Sets a limit that leaves so many threads beside those `taken` by other processes, and blocks a backlog.
+  private func expectThePoolToTakeHalf(ofThreads left: Int, beside taken: Int = 0) throws {
+    let (queue, crowd, floor) = (OperationQueue.make(limit: 1_000), BlockedCrowd(), Floor())
+    try #require(ProcessProbe.setLimit(__RLIMIT_NPROC, to: ProcessProbe.threadCount + taken + left))
+    crowd.add(BlockedCrowd.tooMany, to: queue)
+    try crowd.running.wait { $0 >= left / 4 }
+    #expect(!crowd.running.satisfies(within: 0.5) { $0 > floor.threads + left / 2 })
+    crowd.release.open()
+    try queue.drain()
   }
 #endif
