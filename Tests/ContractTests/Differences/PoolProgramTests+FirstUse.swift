@@ -107,6 +107,19 @@
         }
       }
     }
+
+    @Test func aTraceCountsOnlyTheCoresThatAffinityAllows() async {
+      let result = await #expect(processExitsWith: .success, observing: [\.standardOutputContent]) {
+        setenv("MINIOPS_TRACE", "/dev/stdout", 1)
+        try await onOwnThread {
+          try FirstUse.addLikeMainThread.perform { Affinity.current.firstCore.apply(to: $0) }
+        }
+        // What is printed after the body has returned is not observed.
+        exit(0)
+      }
+      let trace = String(decoding: result?.standardOutputContent ?? [], as: UTF8.self)
+      #expect(trace.contains(#""cores":1,"#))
+    }
   }
 
   /// What a thread does with the process's first queue.

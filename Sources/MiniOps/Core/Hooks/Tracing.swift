@@ -56,6 +56,7 @@ package final class Tracing: @unchecked Sendable {
   }
 
   private func add(_ recorder: Recorder) {
+    recorder.noteCoreCount(Platform.coreCount)
     lock.withLock {
       recorders.append(recorder)
       Self.hasRecorders.store(true, ordering: .relaxed)

@@ -35,7 +35,7 @@ package struct ChromeTrace {
   private mutating func writeAll() {
     let header = JSON.object([
       "formatVersion": .number(Self.formatVersion),
-      "cores": .number(ProcessInfo.processInfo.activeProcessorCount),
+      "cores": .number(recording.coreCount),
       "debugBuild": .number(Self.isDebugBuild ? 1 : 0),
       "droppedOperations": .number(recording.droppedOperationCount),
       "droppedDependencies": .number(recording.droppedDependencyCount),

@@ -58,6 +58,7 @@ package final class Recorder: @unchecked Sendable {
   private var calls: [CallRecord<Serial>] = []
   private var oldestCall = 0
   private var droppedCallCount = 0
+  private var coreCount = 1
 
   package init(
     queues: [Serial]?, keeping retention: Retention, capacity: Int,
@@ -71,6 +72,9 @@ package final class Recorder: @unchecked Sendable {
     dependencyCapacity = room(for: Self.dependenciesPerOperation)
     callCapacity = room(for: Self.callsPerOperation)
   }
+
+  /// Notes how many cores the process may use, which only the scheduler knows.
+  package func noteCoreCount(_ count: Int) { lock.withLock { coreCount = count } }
 
   // MARK: Following
 
@@ -215,7 +219,8 @@ package final class Recorder: @unchecked Sendable {
       let outline = Recording(
         end: entries.map { end(on: $0.draft.arrival.time) }.max() ?? end(on: defaultTime),
         droppedOperationCount: droppedOperationCount,
-        droppedDependencyCount: droppedDependencyCount, droppedCallCount: droppedCallCount)
+        droppedDependencyCount: droppedDependencyCount, droppedCallCount: droppedCallCount,
+        coreCount: coreCount)
       return (entries, Array(calls[oldestCall...] + calls[..<oldestCall]), outline)
     }
     var recording = outline

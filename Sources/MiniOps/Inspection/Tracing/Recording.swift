@@ -86,6 +86,7 @@ package struct Recording: Sendable {
   package let droppedOperationCount: Int
   package let droppedDependencyCount: Int
   var droppedCallCount = 0
+  var coreCount = 1
 
   /// When `record` finished, or else when its recording ended.
   package func end(of record: Record) -> Nanoseconds { record.finished ?? record.cutOff ?? end }
