@@ -38,6 +38,9 @@ struct Mistake: CustomTestStringConvertible {
       "a wait is not in a loop", stage: 1, replacing: "while hasWorker", with: "if hasWorker",
       says: "waitUntilIdle returned before", "while loop"),
     Mistake(
+      "a waiter spins", stage: 1, replacing: "lock.wait()", with: "lock.unlock(); lock.lock()",
+      says: "a waiter sleeps", "never come to rest"),
+    Mistake(
       "nobody is woken", stage: 1, replacing: "lock.broadcast()", with: "",
       says: "Deadlock", "caller waits for a signal, at line"),
     Mistake(
@@ -77,6 +80,9 @@ struct Mistake: CustomTestStringConvertible {
     Mistake(
       "ready order for added order", stage: 4, replacing: "$0.ticket < job.ticket", with: "true",
       says: "Started:  A, C, B", "Rank by the order"),
+    Mistake(
+      "a dependent goes to the front", stage: 4, replacing: "{ makeReady(dependent) }",
+      with: "{ ready.insert(dependent, at: 0) }", says: "ranked\nlike any other"),
     Mistake(
       "a finished dependency is awaited", stage: 4, replacing: " where !dependency.isFinished",
       with: "", says: "a finished job never looks"),

@@ -82,6 +82,10 @@ final class Scene: @unchecked Sendable {
 
   /// Lets the queue do all that it can, and then compares the jobs that have begun with `names`.
   func expectStarted(_ names: String..., inOrder: Bool = false) {
+    expectStarted(names, inOrder: inOrder)
+  }
+
+  func expectStarted(_ names: [String], inOrder: Bool) {
     schedule.settle()
     if inOrder ? started == names : Set(started) == Set(names) { return }
     schedule.fail(

@@ -22,7 +22,10 @@ for trap in [SIGILL, SIGTRAP, SIGABRT] {
   signal(trap) { @Sendable _ in
     Schedule.current.fail(
       "Your code crashed.",
-      hint: "Is an array empty, or a count negative? What you saw before an unlock may be stale.")
+      hint: """
+        Is an array empty, or a count negative? What you saw before an unlock may be stale.
+        Or did arithmetic overflow, as -Int.min does?
+        """)
   }
 }
 

@@ -55,4 +55,11 @@ let serialChecks: [Check] = [
     scene.onSecondThread { scene.wait(on: queue, for: "A") }
     scene.wait(on: queue, for: "A")
   },
+  Check("a waiter sleeps", hint: "It must call wait(), and not look again and again.") { scene in
+    let queue = JobQueue()
+    queue.add(scene.heldJob("A"))
+    scene.onSecondThread { scene.wait(on: queue, for: "A") }
+    scene.expectStarted("A")
+    scene.release("A")
+  },
 ]

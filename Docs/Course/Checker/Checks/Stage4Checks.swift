@@ -60,4 +60,33 @@ let dependencyChecks: [Check] = [
     scene.release("A")
     scene.expectStarted("A", "B", "C", "D")
   },
+  Check(
+    "in a random graph, the best ready job always goes next",
+    hint: """
+      Each name gives the job's priority and what it depends on. A job that becomes ready is ranked
+      like any other: by priority, and only among equals by the order added.
+      """
+  ) { scene in
+    let queue = JobQueue()
+    var jobs = [(name: "A", priority: 0, needs: -1, job: queue.add(scene.heldJob("A")))]
+    for letter in "BCDE" {
+      let priority = scene.schedule.random(below: 3)
+      let needs = scene.schedule.random(below: jobs.count + 1) - 1
+      let name = "\(letter) (\(priority)\(needs < 0 ? "" : " after \(jobs[needs].name.prefix(1))"))"
+      let after = needs < 0 ? [] : [jobs[needs].job]
+      jobs.append(
+        (name, priority, needs, queue.add(priority: priority, after: after, scene.job(name))))
+    }
+    var order = [0]
+    func isReady(_ index: Int) -> Bool {
+      !order.contains(index) && (jobs[index].needs < 0 || order.contains(jobs[index].needs))
+    }
+    while let next = jobs.indices.filter(isReady).min(by: {
+      (-jobs[$0].priority, $0) < (-jobs[$1].priority, $1)
+    }) {
+      order.append(next)
+    }
+    scene.release("A")
+    scene.expectStarted(order.map { jobs[$0].name }, inOrder: true)
+  },
 ]
