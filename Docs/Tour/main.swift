@@ -11,7 +11,8 @@ let lessons: [Lesson] = [
     print("  " + lesson.name.padded(to: 14) + lesson.title)
   }
   print("\nRun one with `swift run MiniOpsTour NAME`, or every one with the name `all`.")
-  print("Add --step to look inside the scheduler after each event, and to predict what it does.")
+  print("Add --step to look inside the scheduler after each event. In a terminal, it first asks")
+  print("you to predict what will run. A batch is ranked as a whole before any of it starts.")
 }
 
 @MainActor func chooseLessons(named name: String) -> [Lesson] {

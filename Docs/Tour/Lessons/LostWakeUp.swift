@@ -24,8 +24,8 @@ extension Lesson {
     return [
       Claim(
         """
-        isReady was true and the slot was free, yet nothing started. An idle queue has no
-        thread and no timer, so it goes by the last answer until an event makes it ask.
+        isReady was true and the slot was free, yet nothing started. With nothing to run, a queue
+        has no thread or timer, so it goes by the last answer until an event makes it ask.
         """,
         check: wasReady && silent.running.isEmpty
           && diagnosis.causes.first?.kind == .readyWithoutNotifying),

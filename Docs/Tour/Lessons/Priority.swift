@@ -13,8 +13,9 @@ extension Lesson {
     return [
       Claim(
         """
-        Limit 1 means one at a time, not first in, first out. urgent was added last
-        and started first, because the ready operation of highest priority goes next.
+        Limit 1 means one at a time, not first in, first out. urgent was last in its
+        batch and started first, because the ready operation of highest priority goes next.
+        A batch is ranked as a whole. Added one by one, first would have taken the free slot.
         """,
         check: serial.summary().peakConcurrency == 1 && serial.records.last?.name == "urgent"
           && serial.startOrder.first == "urgent"),
@@ -43,7 +44,6 @@ private func runByPriority() -> OperationTrace {
   blocked.queuePriority = .high
   blocked.addDependency(second)
   urgent.queuePriority = .high
-  // A batch is ranked as a whole. Added one by one, first would take the free slot at once.
   queue.addOperations(
     [blocked, step("first"), second, step("third"), urgent], waitUntilFinished: true)
   return recorder.stop()

@@ -26,8 +26,8 @@ extension Lesson {
           && rounds.allSatisfy { $0.ready == ["backup"] }),
       Claim(
         """
-        Raising the priority of what has waited long is called aging. Among equals the
-        earlier goes first, so no later request could pass backup again.
+        Raising the priority of what has waited long is called aging. backup went to the back
+        of its new priority, as if it had just been added, so no later request could pass it.
         """,
         check: aged.ready == ["backup", "request4"] && order == ["request3", "backup", "request4"]),
     ]

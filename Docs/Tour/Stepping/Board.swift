@@ -38,8 +38,9 @@ extension QueueSnapshot.Member {
   fileprivate var name: String { isBarrier ? "barrier" : operation.name ?? "" }
 
   fileprivate var state: String {
-    if holdsSlot { return operation.isCancelled ? "running, cancelled" : "running" }
-    if isReady { return "ready" }
+    let mark = operation.isCancelled ? ", cancelled" : ""
+    if holdsSlot { return "running" + mark }
+    if isReady { return "ready" + mark }
     if isVetoed { return "held: isReady said no when last asked" }
     guard awaitsDependencies else {
       return isBarrier ? "waits for earlier work" : "behind a barrier"

@@ -62,7 +62,8 @@ enum Scene {
   }
 
   static func barriers(_ mode: Stepper.Mode) -> [Claim] {
-    let stepper = Stepper("The barrier's closure takes no time here.", limit: 3, mode: mode)
+    let stepper = Stepper(
+      "The barrier takes no time here, so it is never seen running.", limit: 3, mode: mode)
     stepper.add(job("a"), job("b"))
     stepper.event("Add a barrier.") { stepper.queue.addBarrierBlock {} }
     let behind = stepper.add(job("urgent", priority: .high))

@@ -53,7 +53,8 @@ final class Stepper {
   /// Adds operations in one batch. The event's text gives their priorities and dependencies.
   @discardableResult
   func add(_ batch: Operation...) -> Board {
-    event("Add " + batch.map(\.introduction).joined(separator: ", ") + ".") {
+    let names = batch.map(\.introduction).joined(separator: ", ")
+    return event(batch.count == 1 ? "Add \(names)." : "Add a batch: \(names).") {
       operations += batch
       queue.addOperations(batch, waitUntilFinished: false)
     }
@@ -87,8 +88,9 @@ final class Stepper {
       mode = .detailed
       return nil
     }
-    let words = line.lowercased().split { !$0.isLetter && !$0.isNumber }.map(String.init)
-    return words.isEmpty ? nil : Set(words).subtracting(["none", "and"])
+    let words = line.lowercased().replacing(/\s+(?=\d)/, with: "")
+      .split { !$0.isLetter && !$0.isNumber }.map(String.init)
+    return words.isEmpty ? nil : Set(words).subtracting(["none", "nothing", "and"])
   }
 }
 
