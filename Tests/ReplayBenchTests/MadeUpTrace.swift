@@ -82,9 +82,12 @@ let format1Path = URL(filePath: #filePath)
 
 extension Replay {
   /// The report, had each contender taken these seconds. MiniOps takes the ideal time by default.
-  func report(_ seconds: [Contender: Double] = [:]) -> ReplayReport {
+  func report(_ seconds: [Contender: Double] = [:], rounds: Int = 3) -> ReplayReport {
     let outcomes = seconds.merging([.miniOps: idealSeconds]) { given, _ in given }
-      .mapValues { Outcome.measured([Sample(values: [$0 * 1e9], cpuNanoseconds: 0)]) }
+      .mapValues {
+        Outcome.measured(
+          Array(repeating: Sample(values: [$0 * 1e9], cpuNanoseconds: 0), count: rounds))
+      }
     let machine = Machine(
       processor: "Any", cores: cores, system: "Linux", toolchain: "Swift 6", isDebugBuild: false)
     return ReplayReport(

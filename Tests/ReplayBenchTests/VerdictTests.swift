@@ -23,6 +23,16 @@ import Testing
     #expect(verdict?.text.contains(words) == true, sourceLocation: sourceLocation)
   }
 
+  @Test(arguments: [
+    (1, "In 1 round it was 2.00x"), (2, "may be chance"), (3, "This program is 2.00x"),
+  ])
+  func aWinnerNeedsThreeRounds(rounds: Int, words: String) throws {
+    let report = try many(1, sleeps: 10).replay().report(
+      [.miniOps: 1, .foundation: 2], rounds: rounds)
+    let text = try report.text(as: .table).replacing("\n", with: " ")
+    #expect(text.contains(words) && text.contains("release build; \(rounds) round"))
+  }
+
   @Test func sleepsUnderALimit() throws {
     let trace = many(12, sleeps: 10, limit: 2)
     expect(try trace.replay(), isLimitedBy: .limit, bound: 60, saying: #"limit of 2 on "work""#)

@@ -17,7 +17,7 @@ extension ReplayReport {
     // Where bodies are next to nothing, a batch differs by its overhead, and not by its order.
     // And a gain is noise if the model leaves no room for one, or the machine was busy.
     if verdict.bottleneck != .scheduling, replay.idealSeconds > replay.lowerBoundSeconds * 1.02,
-      !replay.isUnexplained(measured.median),
+      !replay.isUnexplained(measured.median), roundCount >= Self.fewestRoundsToJudge,
       let reordered = seconds(on: .criticalPathFirst), reordered.median < measured.median * 0.92,
       reordered.quartiles.upperBound < measured.quartiles.lowerBound
     {
@@ -69,7 +69,7 @@ extension ReplayReport {
       let advice =
         chain.secondsOnTimers > chain.seconds / 2
         ? "Most of that is callbacks, tasks or groups, and a replay cannot see what those wait for."
-        : "More cores or a higher limit would gain little."
+        : "A higher limit would gain little, and so would more cores, unless a body is parallel inside."
       let ends = chain.operations.count > 6 ? 3 : 6
       let (first, rest) = (chain.operations.prefix(ends), chain.operations.dropFirst(ends))
       let gap = rest.count > ends ? ["\((rest.count - ends).grouped) more"] : []

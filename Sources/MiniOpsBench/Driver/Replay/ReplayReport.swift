@@ -4,6 +4,9 @@ import Foundation
 
 /// The times of a replay, as text or JSON.
 package struct ReplayReport {
+  /// With fewer, the quartiles say too little of the noise.
+  static let fewestRoundsToJudge = 3
+
   let replay: Replay
   let options: ReplayOptions
   private let outcomes: [Contender: Outcome]
@@ -20,6 +23,8 @@ package struct ReplayReport {
 
   /// Nil unless it ran to the end.
   func seconds(on contender: Contender) -> Estimate? { Estimate(samples(of: contender)) }
+
+  var roundCount: Int { outcomes.values.map(\.samples.count).max() ?? 0 }
 
   private func samples(of contender: Contender) -> [Double] {
     (outcomes[contender]?.samples ?? []).map { $0.values[0] / 1e9 }
@@ -50,9 +55,11 @@ package struct ReplayReport {
     let limit = options.limit.map { $0 < 0 ? ", at the default limit" : ", at limit \($0)" } ?? ""
     let paragraphs = [comparison, verdict?.text].compactMap { $0?.printable.wrapped }
     let list = notes.map { "- " + $0.printable.wrapped.replacing("\n", with: "\n  ") }
-    return
-      (["Replay of \(options.path.printable): \(subject)\(limit)\n\(machine.summary)", table.plain]
-      + paragraphs + [list.joined(separator: "\n")]).joined(separator: "\n\n")
+    let heading =
+      "Replay of \(options.path.printable): \(subject)\(limit)\n"
+      + "\(machine.summary); \(roundCount.of("round"))"
+    return ([heading, table.plain] + paragraphs + [list.joined(separator: "\n")])
+      .joined(separator: "\n\n")
   }
 
   private var comparison: String? {
@@ -63,9 +70,14 @@ package struct ReplayReport {
     if abs(ratio - 1) < 0.05 || ours.quartiles.overlaps(theirs.quartiles) {
       return "Switching makes no clear difference to this program."
     }
-    return ratio > 1
-      ? "This program is \(ratio.times) as fast on MiniOps as on Foundation."
-      : "This program is \((1 / ratio).times) as fast on Foundation as on MiniOps."
+    let gain =
+      ratio > 1
+      ? "\(ratio.times) as fast on MiniOps as on Foundation"
+      : "\((1 / ratio).times) as fast on Foundation as on MiniOps"
+    return roundCount >= Self.fewestRoundsToJudge
+      ? "This program is \(gain)."
+      : "In \(roundCount.of("round")) it was \(gain), which may be chance. "
+        + "Try --samples \(Self.fewestRoundsToJudge)."
   }
 
   // MARK: JSON
