@@ -111,6 +111,35 @@ import Testing
     #expect(complaint(aboutFile: try file(twice)).hasSuffix("repeats an earlier result"))
   }
 
+  @Test func aPipeIsReadLikeAFile() throws {
+    let (pipe, text) = (Pipe(), try json(measured(7, 7)))
+    try pipe.fileHandleForWriting.write(contentsOf: Data(text.utf8))
+    try pipe.fileHandleForWriting.close()
+    let piped = try Document(contentsOfFile: "/dev/fd/\(pipe.fileHandleForReading.fileDescriptor)")
+    #expect(try Comparison(from: piped, to: piped).text == compare(text, text).text)
+    try pipe.fileHandleForReading.close()
+  }
+
+  @Test(arguments: ["MINIOPS_TRACE", "MINIOPS_WATCHDOG"])
+  func aRunWithAToolSwitchedOnSaysSo(name: String) throws {
+    func json(value: String) throws -> String {
+      let machine = testMachine.withSettings(in: [name: value])
+      return try report("--workloads chain", on: machine) { _ in measured(1, 1) }.text(as: .json)
+    }
+    #expect(try !json(value: "").contains("settings"))
+    let comparison = try compare(json(value: ""), json(value: "1"))
+    #expect(comparison.text.contains("release build, WITH \(name)\n"))
+    #expect(comparison.warning?.contains("settings differ") == true)
+  }
+
+  @Test func aChartThatCannotBeWrittenCostsNoOther() throws {
+    let taken = folder.appending(path: "closures.svg")
+    try FileManager.default.createDirectory(at: taken, withIntermediateDirectories: true)
+    let report = try report("--workloads closures,chain --scaling x") { _ in measured(1) }
+    #expect(report.writeCharts(into: folder) == ["cannot write '\(taken.path)': Is a directory"])
+    #expect(FileManager.default.fileExists(atPath: folder.path + "/chain.svg"))
+  }
+
   @Test func namesFromAFileStayText() throws {
     func renamed(_ outcome: Outcome) throws -> String {
       try json(outcome, of: "tree").replacing("tree", with: #"é\u001b[2J\n"#).replacing(

@@ -9,7 +9,9 @@ func measured(_ values: Double...) -> Outcome {
 }
 
 /// The report for a command line, had each of its cells ended in `outcome`.
-func report(_ line: String, outcome: (Cell) -> Outcome) throws -> Report {
+func report(_ line: String, on machine: Machine = testMachine, outcome: (Cell) -> Outcome) throws
+  -> Report
+{
   let options = try options(line)
   var outcomes: [Cell: Outcome] = [:]
   for workload in options.workloads {
@@ -19,7 +21,7 @@ func report(_ line: String, outcome: (Cell) -> Outcome) throws -> Report {
       }
     }
   }
-  return Report(outcomes, options: options, machine: testMachine)
+  return Report(outcomes, options: options, machine: machine)
 }
 
 /// The lines of a text, with each run of spaces made one.

@@ -37,6 +37,11 @@ struct RunnerTests {
     #expect(outcomes.values.map { $0.samples.flatMap(\.values) } == [[2, 3], [2, 3]])
   }
 
+  @Test func aProcessGivesThreeSamplesAfterItsWarmUp() throws {
+    let (outcomes, _) = try run("--workloads chain --rivals miniops --samples 7") { _ in counting }
+    #expect(outcomes.values.flatMap(\.samples).flatMap(\.values) == [2, 3, 4, 2, 3, 4, 2])
+  }
+
   @Test(arguments: [("", 3), ("--samples 4", 4)])
   func aSlowCellGetsFewerSamplesUnlessTheyAreSet(option: String, expected: Int) throws {
     let slow = counting.replacingOccurrences(of: "[$n]", with: "[1000000]")

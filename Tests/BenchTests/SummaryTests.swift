@@ -43,6 +43,26 @@ import Testing
     #expect(lines.contains("No rival wins by more than 5%."))
   }
 
+  @Test func theThreadsAndMemoryOfBlockingWorkAreShownBesideItsTime() throws {
+    let report = try report("") { cell in
+      let own: [Metric: Double] =
+        cell.rival == .miniOps ? [.peakThreads: 40, .peakMemory: 20] : [:]
+      return .measured([
+        Sample(values: cell.workload.metrics.map { own[$0] ?? 10 }, cpuNanoseconds: 1)
+      ])
+    }
+    let lines = squeezedLines(of: try report.text(as: .table))
+    for row in ["blocking work 5 1.00x", "blocking, threads 4 0.25x", "blocking, memory 4 0.50x"] {
+      #expect(lines.contains { $0.hasPrefix(row) })
+    }
+  }
+
+  @Test func eachWorkloadThatItNamesCanBeRerun() throws {
+    for workload in Summary.workloads {
+      #expect(try options("--workloads \(workload.name)").workloads == [workload])
+    }
+  }
+
   @Test(arguments: [("", ""), ("--summary --size 500 --cores 1", " --size 500 --cores 1")])
   func theWorstMixComesWithACommandThatRerunsIt(line: String, extras: String) throws {
     let text = try screen(line) { $0.workload.mix?.seed == 68 ? 0.5 : 2 }

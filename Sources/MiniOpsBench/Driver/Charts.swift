@@ -1,4 +1,5 @@
 import BenchKit
+import Foundation
 
 extension Report {
   package var charts: [Chart] {
@@ -6,6 +7,19 @@ extension Report {
     case .standard: []
     case .scaling: options.workloads.filter { !series(of: $0).isEmpty }.map(scalingChart)
     case .efficiency: [efficiencyChart]
+    }
+  }
+
+  /// Writes every chart that it can, and returns what went wrong with the others.
+  package func writeCharts(into folder: URL) -> [String] {
+    charts.compactMap { chart in
+      let file = folder.appendingPathComponent("\(chart.name).svg")
+      do {
+        try Data(chart.svg.utf8).write(to: file, options: .atomic)
+        return nil
+      } catch {
+        return "cannot write '\(file.path)': \(error.cause)"
+      }
     }
   }
 

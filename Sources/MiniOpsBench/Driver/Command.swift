@@ -24,36 +24,33 @@ package enum Command {
       tell("error: \(error.message.printable)\n")
       return 2
     } catch {
-      tell("error: \(error.localizedDescription)\n")
+      tell("error: \(error.cause)\n")
       return 1
     }
   }
 
   private static func run(_ options: Options) throws -> Int32 {
     let affinity = try options.cores.map(firstCores)
-    let machine = try options.cores.map(Machine.current.limited) ?? Machine.current
-    if machine.isDebugBuild { warnOfDebugBuild() }
+    let machine = (try options.cores.map(Machine.current.limited) ?? Machine.current)
+      .withSettings(in: ProcessInfo.processInfo.environment)
+    warn(of: machine)
     // Before measuring, so that a bad folder does not cost minutes.
     let folder = try options.chartFolder.map { try prepareFolder($0, for: options.mode) }
 
     let report = Report(try measure(options, on: affinity), options: options, machine: machine)
+    // The charts come first, so that they are kept even if the report cannot be printed.
+    let failures = report.failures + (folder.map(report.writeCharts) ?? [])
+    defer { for failure in failures { tell("error: \(failure.printable)\n") } }
     try emit(report.text(as: options.format))
-    if let folder {
-      for chart in report.charts {
-        let file = folder.appendingPathComponent("\(chart.name).svg")
-        try chart.svg.write(to: file, atomically: true, encoding: .utf8)
-      }
-    }
-    if machine.isDebugBuild { warnOfDebugBuild() }
-    for failure in report.failures { tell("error: \(failure)\n") }
-    return report.failures.isEmpty ? 0 : 1
+    warn(of: machine)
+    return failures.isEmpty ? 0 : 1
   }
 
   private static func replay(_ options: Options) throws -> Int32 {
     let machine = Machine.current
     let report = try ReplayReport(measuring: options.replay, on: machine)
     try emit(report.text(as: options.format))
-    if machine.isDebugBuild { warnOfDebugBuild() }
+    warn(of: machine)
     guard let problem = report.problem(of: .miniOps) else { return 0 }
     tell("error: \(problem)\n")
     return 1
@@ -107,7 +104,11 @@ package enum Command {
     return folder
   }
 
-  private static func warnOfDebugBuild() {
+  private static func warn(of machine: Machine) {
+    for name in machine.settings ?? [] {
+      tell("warning: \(name) is set, which slows MiniOps and not its rivals\n")
+    }
+    guard machine.isDebugBuild else { return }
     let rule = String(repeating: "!", count: 72)
     tell(
       """
@@ -119,8 +120,16 @@ package enum Command {
       """)
   }
 
+  private struct OutputError: LocalizedError {
+    let errorDescription: String?
+  }
+
   private static func emit(_ text: String) throws {
-    try FileHandle.standardOutput.write(contentsOf: Data((text + "\n").utf8))
+    do {
+      try FileHandle.standardOutput.write(contentsOf: Data((text + "\n").utf8))
+    } catch {
+      throw OutputError(errorDescription: "cannot write to standard output: \(error.cause)")
+    }
   }
 
   static func tell(_ text: String) {

@@ -80,6 +80,9 @@ package struct Comparison {
     if traits(old.machine) != traits(new.machine) {
       return "the machines differ, so a change may not be the code's doing"
     }
+    if old.machine.settings != new.machine.settings {
+      return "the settings differ, so a change may not be the code's doing"
+    }
     if judgement.loadChange > Self.largeChange {
       return "one run seems to have shared the cores, so only a large slowdown can show"
     }

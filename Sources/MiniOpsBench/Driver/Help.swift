@@ -23,7 +23,7 @@ package enum Help {
                             wavefront rounds it down to a square; sleep stops at 1600,
                             latency-idle at 2000, latency-loaded at 20000, a mix at 100000,
                             builds at 1000, and a program at four times its default.
-      --samples N           Samples for each figure, after one warm-up. The default is 5,
+      --samples N           Samples for each figure, three to a process. The default is 5,
                             or 3 for memory, for what sleeps, for a program or a mix, and
                             where a run takes over 100 ms. There a rival gets only 2 if they
                             are within 20% of each other, unless the format is json.

@@ -11,6 +11,8 @@ package struct Machine: Codable, Equatable, Sendable {
   package let system: String
   package let toolchain: String
   package let isDebugBuild: Bool
+  /// The environment variables that made MiniOps do more than schedule. Nil if there were none.
+  package private(set) var settings: [String]?
 
   package init(processor: String, cores: Int, system: String, toolchain: String, isDebugBuild: Bool)
   {
@@ -45,11 +47,20 @@ package struct Machine: Codable, Equatable, Sendable {
     return machine
   }
 
+  /// This machine as a child with that environment finds it.
+  package func withSettings(in environment: [String: String]) -> Machine {
+    let names = ["MINIOPS_TRACE", "MINIOPS_WATCHDOG"].filter { environment[$0]?.isEmpty == false }
+    var machine = self
+    machine.settings = names.isEmpty ? nil : names
+    return machine
+  }
+
   package var summary: String {
     let count = availableCores.map { "\(cores) of \($0)" } ?? "\(cores)"
     let noun = (availableCores ?? cores) == 1 ? "core" : "cores"
     return "\(processor), \(count) \(noun), \(system), \(toolchain), "
       + (isDebugBuild ? "DEBUG BUILD" : "release build")
+      + (settings.map { ", WITH " + $0.joined(separator: " AND ") } ?? "")
   }
 
   private static var processorName: String {

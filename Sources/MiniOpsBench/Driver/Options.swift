@@ -183,10 +183,12 @@ private struct Value {
 
   /// The workloads in a comma-separated list, and whether it has the whole family of mixes.
   func workloads() throws(UsageError) -> (named: [Workload], hasMixes: Bool) {
-    let mixes = Set(text.lowercased().components(separatedBy: ","))
-      .compactMap(Workload.init(mixName:)).sorted { $0.mix?.seed ?? 0 < $1.mix?.seed ?? 0 }
+    let names = Set(text.lowercased().components(separatedBy: ","))
+    let bodyLengths = Workload.bodyLengths.filter { names.contains($0.name) }
+    let mixes = names.compactMap(Workload.init(mixName:))
+      .sorted { $0.mix?.seed ?? 0 < $1.mix?.seed ?? 0 }
     // Nil stands for the family.
-    let known: [Workload?] = Workload.all + mixes + [nil]
+    let known: [Workload?] = Workload.all + bodyLengths + mixes + [nil]
     let picked = try choices(among: known) { $0?.name ?? Workload.mixesName }
     return (picked.compactMap(\.self), picked.contains(nil))
   }

@@ -9,7 +9,9 @@ extension Document {
   /// Reads what `--format json` wrote. An error names the file and the cause.
   package init(contentsOfFile path: String) throws(InputError) {
     do {
-      self = try JSONDecoder().decode(Self.self, from: Data(contentsOf: URL(fileURLWithPath: path)))
+      // `Data(contentsOf:)` refuses a pipe.
+      let data = try FileHandle(forReadingFrom: URL(fileURLWithPath: path)).readToEnd()
+      self = try JSONDecoder().decode(Self.self, from: data ?? Data())
       try validate()
     } catch {
       throw InputError(message: "cannot read '\(path)': \(Self.cause(of: error))")
@@ -52,11 +54,8 @@ extension Document {
       return "\(place(context.codingPath)) has the wrong type; \(advice)"
     case DecodingError.dataCorrupted:
       return "it is empty, cut off or not valid JSON; \(advice)"
-    case let error as CocoaError:
-      return (error.underlying as? POSIXError).map { String(cString: strerror($0.code.rawValue)) }
-        ?? error.localizedDescription
     default:
-      return error.localizedDescription
+      return error.cause
     }
   }
 }

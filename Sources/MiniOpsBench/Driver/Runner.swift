@@ -5,8 +5,13 @@ package struct Runner {
   /// One workload at one size.
   private typealias Step = (workload: Workload, size: Int)
 
+  /// A warm-up is the first run of a new process.
+  private enum Round { case warmUp, measured }
+
   /// The largest ratio between samples that count as agreeing.
   private static let agreement = 1.2
+  /// A time depends on where a process's threads and memory land. Only new processes show that spread.
+  private static let samplesPerProcess = 3
 
   private let options: Options
   private let launch: (Cell) throws -> Child
@@ -75,23 +80,26 @@ package struct Runner {
     var children: [Cell: Child] = [:]
     defer { for child in children.values { child.end() } }
 
-    // Round 0 is the warm-up.
-    for round in 0...options.samples {
+    let rounds = (0..<options.samples).flatMap { sample -> [Round] in
+      sample.isMultiple(of: Self.samplesPerProcess) ? [.warmUp, .measured] : [.measured]
+    }
+    for (index, round) in rounds.enumerated() {
       for cells in steps {
         let finished = finished(among: cells, outcomes)
         for turn in cells.indices {
-          let cell = cells[(turn + round) % cells.count]
+          let cell = cells[(turn + index) % cells.count]
           let startsCold = cell.workload.startsCold
-          guard case .measured(let earlier) = outcomes[cell], round > 0 || !startsCold,
+          guard case .measured(let earlier) = outcomes[cell], round == .measured || !startsCold,
             !finished.contains(cell)
           else { continue }
-          announce(cell, Double(round) / Double(options.samples + 1))
+          announce(cell, Double(index) / Double(rounds.count))
+          if round == .warmUp { children.removeValue(forKey: cell)?.end() }
           let child = try children.removeValue(forKey: cell) ?? launch(cell)
           let outcome = child.sample(
             timeLimit: options.timeLimit(for: cell.workload), addingPeaks: cell.workload.isProgram)
           if outcome.samples.isEmpty {
             outcomes[cell] = outcome
-          } else if round > 0 {
+          } else if round == .measured {
             outcomes[cell] = .measured(earlier + outcome.samples)
           }
           if outcome.samples.isEmpty || startsCold { child.end() } else { children[cell] = child }

@@ -15,11 +15,12 @@ struct Speedup {
 }
 
 extension Report {
-  /// By the first metric of each of these that both queues finished. Nil if there is none.
-  func speedup(on workloads: [Workload]) -> Speedup? {
+  /// Of those of `workloads` that both queues finished, by `metric` or else by the first of each.
+  /// Nil if there is none.
+  func speedup(on workloads: [Workload], by metric: Metric? = nil) -> Speedup? {
     let group = Set(workloads)
-    let ratios = leadingRows.filter { $0.cell.rival == .foundation }
-      .filter { group.contains($0.cell.workload) }
+    let ratios = rows.filter { $0.metric == metric ?? $0.cell.workload.metrics[0] }
+      .filter { $0.cell.rival == .foundation && group.contains($0.cell.workload) }
       .compactMap { row in row.ratio.map { (workload: row.cell.workload, ratio: $0) } }
     return ratios.isEmpty ? nil : Speedup(ratios: ratios.sorted { $0.1.median < $1.1.median })
   }

@@ -3,7 +3,7 @@ import Foundation
 
 /// The one screen: which kinds of work get faster, by how much, and which do not.
 package struct Summary {
-  /// The rows above those of the mixes.
+  /// The rows above those of the mixes and the peaks.
   private static let groups: KeyValuePairs<String, [Workload]> = [
     "closures": [
       .closures, .closuresLimit1, .closuresLimit4, .producers, .cancelAll, .captures, .tree,
@@ -57,20 +57,25 @@ package struct Summary {
   }
 
   private static let legend =
-    "A ratio is Foundation's time, or bytes, over MiniOps'; under 1x, MiniOps loses. It is the "
-    + "geometric mean of the workloads, and ± is their typical spread. Bodies are next to empty, "
-    + "save in blocking work and some mixes. A closure skips making an operation."
+    "A ratio is Foundation's time, bytes or threads over MiniOps'; under 1x, MiniOps loses. It is "
+    + "the geometric mean of the workloads, and ± is their typical spread. Bodies are next to "
+    + "empty, save in blocking work and some mixes. A closure skips making an operation."
 
-  private static let advice = "--all prints every figure, and --help the other options."
+  private static let advice = "--all prints the full tables, and --help the other options."
 
   private var speedups: TextTable {
     var table = TextTable(columns: [
       .left("work"), .right("workloads"), .right("ratio"), .right("±"), .right("best"),
       .right("worst"), .left("worst on"),
     ])
-    let mixes = [("seeded mixes", report.mixes), ("mixes, empty bodies", report.emptyMixes)]
-    for (title, workloads) in Self.groups.map({ ($0.key, $0.value) }) + mixes {
-      guard let speedup = report.speedup(on: workloads) else { continue }
+    let programs = Self.workloads.filter(\.isProgram)
+    let groups: [(String, [Workload], Metric?)] =
+      Self.groups.map { ($0.key, $0.value, nil) } + [
+        ("seeded mixes", report.mixes, nil), ("mixes, empty bodies", report.emptyMixes, nil),
+        ("blocking, threads", programs, .peakThreads), ("blocking, memory", programs, .peakMemory),
+      ]
+    for (title, workloads, metric) in groups {
+      guard let speedup = report.speedup(on: workloads, by: metric) else { continue }
       let extremes = [
         speedup.highest.ratio.median.times, speedup.lowest.ratio.median.times,
         speedup.lowest.workload.name,
@@ -119,7 +124,7 @@ package struct Summary {
 
   private var losses: TextTable {
     var table = TextTable(columns: [
-      .left("rival"), .right("wins"), .left("its time over MiniOps', at best"),
+      .left("rival"), .right("wins by 5%"), .left("its time over MiniOps', at best"),
     ])
     for rival in report.options.rivals {
       let ratios = report.leadingRows

@@ -54,3 +54,14 @@ extension String {
     .joined()
   }
 }
+
+extension Error {
+  /// The system's own words, if it refused something. Foundation's are often only a number.
+  var cause: String {
+    let underlying = (self as? CocoaError)?.underlying.map { $0 as NSError }
+    guard let underlying, underlying.domain == NSPOSIXErrorDomain else {
+      return localizedDescription
+    }
+    return String(cString: strerror(Int32(underlying.code)))
+  }
+}
