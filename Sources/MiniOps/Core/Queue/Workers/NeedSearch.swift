@@ -120,7 +120,7 @@ struct NeedSearch {
   }
 
   private mutating func follow(_ obstacle: Obstacle) {
-    guard seenObstacles.insert(obstacle.id).inserted else { return }
+    guard left > 0, seenObstacles.insert(obstacle.id).inserted else { return }
     var (required, alternatives, weightOfAlternatives) = ([Step](), [Operation](), 0)
     for blocker in obstacle.findBlockers() {
       switch blocker {
@@ -138,6 +138,8 @@ struct NeedSearch {
       stack.append(.startOne(of: alternatives[...], after: nil))
     }
     push(required) { $0 }
+    // Listing them was work too, though at most one will be followed.
+    left -= min(left, max(0, alternatives.count - 1))
   }
 
   private mutating func startOne(of alternatives: ArraySlice<Operation>, after previous: Operation?)
