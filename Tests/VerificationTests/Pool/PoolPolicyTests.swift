@@ -223,7 +223,16 @@ struct PoolPolicyTests {
     policy.submit("latest", for: .init(queue: 1, qos: .default), limit: 8, arrival: 6, at: 0)
     policy.setActivity(of: try #require(later).thread, to: .blocked, at: 1)
     let next = policy.nextGrant(at: 1)
-    #expect(next?.job == "older" && next?.timeSlice == 0)
+    #expect(next?.job == "older" && next?.timeSlice.length == 0)
+  }
+
+  @Test(arguments: [0, 12]) func onlyManyExtraThreadsMustComeBackAfterTheirSlices(limit: Int) {
+    var model = PoolModel(cores: 2)
+    model.add(Queue(body: .blockForEver, backlog: 12, limit: limit))
+    model.run(forMilliseconds: 200)
+    let threads = model.policy.busyThreads.values
+    #expect(
+      threads.count == 12 && threads.count(where: \.timeSlice.isStrict) == (limit == 0 ? 8 : 0))
   }
 
   @Test(arguments: [(20, 1, 20), (20, 200, 1), (300, 1, 50)])
@@ -235,7 +244,9 @@ struct PoolPolicyTests {
     let (first, end) = (policy.nextGrant(at: 0), Nanoseconds.milliseconds(turn))
     policy.endTurn(of: try #require(first).thread, with: TurnResult(finishes: finishes), at: end)
     let second = policy.nextGrant(at: end)
-    #expect(first?.timeSlice == .milliseconds(1) && second?.timeSlice == .milliseconds(expected))
+    #expect(
+      first?.timeSlice.length == .milliseconds(1)
+        && second?.timeSlice.length == .milliseconds(expected))
   }
 
   @Test func aTurnIsAsLongAsABodyComputedBeforeItBlocked() throws {
@@ -247,7 +258,7 @@ struct PoolPolicyTests {
     let seen = Observation(thread: try #require(first).thread, activity: .blocked)
     policy.review([seen], usage: Resources(), cost: 0, at: time)
     let second = policy.nextGrant(at: time)
-    #expect(second?.timeSlice == time)
+    #expect(second?.timeSlice.length == time)
   }
 
   @Test func workThatComputesBeforeItBlocksLeavesAFreedCoreToOthers() throws {

@@ -8,7 +8,7 @@ protocol PoolJob: Sendable {
 
   #if os(Linux)
     /// It consumes the job, so that what that holds can go before the turn ends.
-    consuming func run(in pool: ThreadPool<Self>, on thread: PoolThreadID, timeSlice: Nanoseconds)
+    consuming func run(in pool: ThreadPool<Self>, on thread: PoolThreadID, timeSlice: TimeSlice)
       -> TurnResult
   #endif
 }

@@ -11,7 +11,7 @@
 
     /// What to run on waking. Nil means exit.
     var job: Job?
-    var timeSlice: Nanoseconds = 0
+    var timeSlice = TimeSlice(length: 0)
     var jobCount = 0
     let wakeUp = MonotonicSemaphore()
 

@@ -65,7 +65,7 @@
       }
       // Each is let go of before the next is taken, since that may run its queue's `deinit`.
       while let request = next.take() {
-        visit(consume request, on: thread, timeSlice: began + Rules.patience - now)
+        visit(consume request, on: thread, for: began + Rules.patience - now)
         now = .now
         next = lock.withLock { takeNext() }
       }
@@ -76,12 +76,14 @@
 
     @inline(never)
     private func visit(
-      _ request: consuming WorkerRequest, on thread: ThreadState, timeSlice: Nanoseconds
+      _ request: consuming WorkerRequest, on thread: ThreadState, for time: Nanoseconds
     ) {
       var worker = Worker(request)
       worker.pool = .passUnretained(self)
       // The next callback may need this thread, so the worker must not idle.
-      worker.takeTurn(on: thread, timeSlice: timeSlice) { currentSignals.withAllContended }
+      worker.takeTurn(on: thread, timeSlice: TimeSlice(length: time, isStrict: true)) {
+        currentSignals
+      }
     }
   }
 #endif

@@ -19,7 +19,7 @@
       if case .serve(let wait, _) = self { wait } else { nil }
     }
 
-    consuming func run(in pool: SharedPool, on id: PoolThreadID, timeSlice: Nanoseconds)
+    consuming func run(in pool: SharedPool, on id: PoolThreadID, timeSlice: TimeSlice)
       -> TurnResult
     {
       let thread = ThreadState.current

@@ -25,18 +25,16 @@ struct Worker: Sendable {
     queue = request.queue
   }
 
-  /// Works until the queue has no use for this worker, or its time is up. That is after `timeSlice`
-  /// while the pool's `signals` say that other queues are waiting for a thread.
+  /// Works until the queue has no use for this worker, or its time is up.
   @inline(__always)
-  mutating func takeTurn(on thread: ThreadState, timeSlice: Nanoseconds, signals: () -> PoolSignals)
-  {
+  mutating func takeTurn(on thread: ThreadState, timeSlice: TimeSlice, signals: () -> PoolSignals) {
     var clock = TurnClock(at: .now)
     let cores = Int32(Platform.coreCount)
     while true {
       let pool = signals()
-      let mustShare = pool.isContended(state.qos)
+      let mustShare = timeSlice.isStrict || pool.isContended(state.qos)
       let isTimed = clock.step(isSharing: mustShare, hasSlept: state.role == .napping) { .now }
-      let length = mustShare ? timeSlice : PoolLimits.longestTurn
+      let length = mustShare ? timeSlice.length : PoolLimits.longestTurn
       if mustYield || clock.elapsed > length { return leave(on: thread) }
 
       state.qualities = pool.qualitiesOpenToAll

@@ -90,7 +90,7 @@ extension PoolPolicy {
   /// Another block for a thread that has got through some quickly. The last is left to the request.
   mutating func nextCompletion(for id: PoolThreadID, at now: Nanoseconds) -> Job? {
     guard completions.blocks.count > 1, let thread = busyThreads[id],
-      now - thread.began < thread.timeSlice
+      now - thread.began < thread.timeSlice.length
     else { return nil }
     completions.lastProgress = now
     return removeFirstCompletion(at: now)

@@ -57,6 +57,12 @@ extension PoolPolicy {
     client.allowance.limit > limits.cores
   }
 
+  /// Whether a client has so many threads that each must come back for a trial when its slice is over.
+  /// No request waits while a granted thread lacks a core, and they could all begin dear work then.
+  func isWide(_ id: PoolClient.ID) -> Bool {
+    clients[id].map { $0.activeThreads >= 4 && !hasOwnBudget($0) } ?? false
+  }
+
   /// A turn on an extra thread may be about to take any amount. So few are *on trial* at once: one for
   /// unknown work, and more only as earlier ones have proved cheap. The cores bound work that computes.
   private func mostTrials(for client: PoolClient) -> Int {

@@ -127,7 +127,9 @@ extension PoolPolicy {
     var thread = BusyThread(
       client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,
       began: now,
-      timeSlice: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
+      timeSlice: TimeSlice(
+        length: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
+        isStrict: isBeyondFloor && isWide(request.client)),
       turnCount: homes[home.index].turnCount, activity: .computing)
     thread.servesOutsider = reason == .outsidersWait
     thread.isGuess =

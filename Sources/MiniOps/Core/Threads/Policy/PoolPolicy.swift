@@ -17,8 +17,7 @@ struct PoolPolicy<Job>: ~Copyable {
     let job: Job
     let thread: PoolThreadID
     let source: ThreadSource
-    /// How long it may keep the thread while other requests are waiting.
-    let timeSlice: Nanoseconds
+    let timeSlice: TimeSlice
   }
 
   enum ThreadSource: Equatable {

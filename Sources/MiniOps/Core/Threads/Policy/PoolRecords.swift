@@ -80,6 +80,13 @@ struct PoolClient {
   }
 }
 
+/// How long a job may keep its thread while other requests are waiting.
+struct TimeSlice {
+  let length: Nanoseconds
+  /// Whether that holds even while none is. The worker then does not idle either.
+  var isStrict = false
+}
+
 /// What a thread got done in one turn.
 struct TurnResult {
   /// The operations, closures and completion blocks that returned.
@@ -115,7 +122,7 @@ struct BusyThread {
   /// When the work that it is running arrived.
   var arrival: Arrival
   var began: Nanoseconds
-  let timeSlice: Nanoseconds
+  let timeSlice: TimeSlice
   /// How many turns had ended in its home by then.
   let turnCount: Int
   var activity: Activity

@@ -12,8 +12,6 @@ struct PoolSignals: Equatable {
   var qualitiesOpenToAll: QoSSet { QoSSet.all.subtracting(qualities(inByte: 1)) }
   /// Whether a worker should leave later work to those that are waiting.
   var servesOldestFirst: Bool { bits & Self.oldestFirst != 0 }
-  /// These signals, as if requests of every quality were waiting.
-  var withAllContended: PoolSignals { PoolSignals(bits: bits | UInt32(QoSSet.all.bits)) }
 
   private func qualities(inByte byte: UInt32) -> QoSSet {
     QoSSet(bits: UInt8(truncatingIfNeeded: bits &>> (8 &* byte)))
