@@ -22,6 +22,22 @@ import Testing
     #expect(log.events == ["on it", "on it", "on it"])
   }
 
+  @Test func withNoLimitAChainOfReadsStaysCloseToTheirConsumers() throws {
+    let (queue, items) = (OperationQueue.make(on: underlying), Locked((held: 0, peak: 0)))
+    let reads = (0..<200).map { _ in
+      BlockOperation { items.update { $0 = ($0.held + 1, max($0.peak, $0.held + 1)) } }
+    }
+    for (read, next) in zip(reads, reads.dropFirst()) { next.addDependency(read) }
+    let consumers = reads.map { read in
+      let consumer = BlockOperation { items.update { $0.held -= 1 } }
+      consumer.addDependency(read)
+      return consumer
+    }
+    queue.addOperations(reads + consumers, waitUntilFinished: false)
+    try queue.drain()
+    #expect(items.value.held == 0 && items.value.peak <= 8)
+  }
+
   @Test func serialUnderlyingQueueSerialisesWhateverTheLimit() throws {
     let queue = OperationQueue.make(limit: 4, on: underlying)
     for index in 0..<50 { queue.add(log.operation("\(index)")) }

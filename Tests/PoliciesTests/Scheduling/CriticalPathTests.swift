@@ -1,3 +1,4 @@
+import Dispatch
 import MiniOpsPolicies
 import MiniOpsTesting
 import ProgramModel
@@ -23,6 +24,18 @@ import Testing
       step.name = name.description
       return step
     }
+  }
+
+  @Test func withNoLimitALongChainStillKeepsItsPlace() throws {
+    let (queue, log) = (OperationQueue(), EventLog())
+    let underlying = DispatchQueue(label: "serial")
+    queue.underlyingQueue = underlying
+    let steps = (0..<30).map { index in BlockOperation { log.record(index < 5 ? "loose" : "link") }
+    }
+    for index in 6..<30 { steps[index].addDependency(steps[index - 1]) }
+    queue.addCriticalPathFirst(steps)
+    queue.waitUntilAllOperationsAreFinished()
+    #expect(log.events.firstIndex(of: "loose") == 24)
   }
 
   @Test(arguments: [(false, 12), (true, 8)])

@@ -127,7 +127,7 @@ extension OperationQueue {
     let isQuickCallback = mayBorrow && Platform.sharedExecutor.timeCallback(at: qos)
     return update(catchingUpOn: catchesUp ? .inboxAndSlots : .nothing) { scheduler in
       if state.hasLeftWorker { scheduler.workers.noteCallback(isQuick: isQuickCallback) }
-      released.forEach(in: self) { scheduler.setReadiness($1, of: $0) }
+      if !released.isEmpty { scheduler.release(released, in: self, after: leaver) }
       scheduler.remove(leaver)
       let runsCompletion = hasCompletion && scheduler.isOnSharedThreads
       if runsCompletion {

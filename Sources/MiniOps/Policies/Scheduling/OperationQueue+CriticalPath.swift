@@ -26,6 +26,7 @@ extension OperationQueue {
     let order = criticalPathOrder(costs: costs) { index in
       operations[index].dependencies.compactMap { indices[ObjectIdentifier($0)] }
     }
+    keepOrderAdded()
     addOperations(order.map { operations[$0] }, waitUntilFinished: false)
   }
 }

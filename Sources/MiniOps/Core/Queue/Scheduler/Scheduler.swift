@@ -46,6 +46,8 @@ struct Scheduler: ~Copyable {
   /// An unstarted closure keeps the quality that it was added at. The line stores one for each segment,
   /// so a change starts a new segment.
   var qos = QoS.default { didSet { if qos != oldValue { line.endSegment() } } }
+  /// Whether the later steps of a chain keep their places even with no limit.
+  var keepsOrderAdded = false
   /// False on a user's Dispatch queue.
   var isOnSharedThreads = true
 
