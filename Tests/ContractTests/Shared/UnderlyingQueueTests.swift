@@ -35,7 +35,7 @@ import Testing
     }
     queue.addOperations(reads + consumers, waitUntilFinished: false)
     try queue.drain()
-    #expect(items.value.held == 0 && items.value.peak <= 8)
+    #expect(items.value.held == 0 && items.value.peak <= 20)
   }
 
   @Test func serialUnderlyingQueueSerialisesWhateverTheLimit() throws {

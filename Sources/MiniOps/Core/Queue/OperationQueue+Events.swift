@@ -93,12 +93,20 @@ extension OperationQueue {
   // MARK: Changes while waiting
 
   final func setReadiness(_ readiness: Readiness, of operation: Operation) {
-    update { $0.setReadiness(readiness, of: UnownedOperation(operation)) }
+    update { scheduler in
+      let keepsPlace = readiness.answer != .ready || scheduler.beginRelease()
+      scheduler.setReadiness(readiness, of: UnownedOperation(operation), keepingPlace: keepsPlace)
+    }
   }
 
   /// The caller retains the operations. It is one event, so they compete for slots as a whole.
   final func setReadiness(_ answers: [(UnownedOperation, Readiness)]) {
-    update { for (operation, readiness) in answers { $0.setReadiness(readiness, of: operation) } }
+    update { scheduler in
+      let keepsPlaces = scheduler.beginRelease()
+      for (operation, readiness) in answers {
+        scheduler.setReadiness(readiness, of: operation, keepingPlace: keepsPlaces)
+      }
+    }
   }
 
   final func reprioritize(_ operation: Operation) {
@@ -127,7 +135,8 @@ extension OperationQueue {
     let isQuickCallback = mayBorrow && Platform.sharedExecutor.timeCallback(at: qos)
     return update(catchingUpOn: catchesUp ? .inboxAndSlots : .nothing) { scheduler in
       if state.hasLeftWorker { scheduler.workers.noteCallback(isQuick: isQuickCallback) }
-      if !released.isEmpty { scheduler.release(released, in: self, after: leaver) }
+      let keepsPlaces = released.isEmpty || scheduler.beginRelease()
+      released.forEach(in: self) { scheduler.setReadiness($1, of: $0, keepingPlace: keepsPlaces) }
       scheduler.remove(leaver)
       let runsCompletion = hasCompletion && scheduler.isOnSharedThreads
       if runsCompletion {

@@ -4,20 +4,15 @@ struct Rank: Comparable {
   static var normalLevel: Int { level(of: .normal) }
   static var unassigned: Rank { Rank(bits: .max) }
   /// Adds count up from here, and moves to the front count down.
-  static var firstSequence: UInt64 { 1 << 55 }
+  static var firstSequence: UInt64 { 1 << 59 }
   private static var levelShift: UInt64 { 60 }
-  private static var sequenceShift: UInt64 { 4 }
 
   private let bits: UInt64
 
   /// From 0 for `veryHigh` to 4 for `veryLow`.
   var level: Int { Int(truncatingIfNeeded: bits >> Self.levelShift) }
 
-  var sequence: UInt64 { (bits % (1 << Self.levelShift)) >> Self.sequenceShift }
-
-  /// How many operations of its queue finished in a row to release it, up to 15. It is here only
-  /// because an operation has no byte to spare, and never decides a comparison.
-  var depth: Int { Int(truncatingIfNeeded: bits % (1 << Self.sequenceShift)) }
+  var sequence: UInt64 { bits % (1 << Self.levelShift) }
 
   static func level(of priority: Operation.QueuePriority) -> Int {
     (Operation.QueuePriority.veryHigh.rawValue - priority.rawValue) / 4
@@ -27,10 +22,8 @@ struct Rank: Comparable {
 }
 
 extension Rank {
-  init(level: Int, sequence: UInt64, depth: Int = 0) {
-    bits =
-      UInt64(truncatingIfNeeded: level) << Self.levelShift | sequence << Self.sequenceShift
-      | UInt64(truncatingIfNeeded: min(depth, 15))
+  init(level: Int, sequence: UInt64) {
+    bits = UInt64(truncatingIfNeeded: level) << Self.levelShift | sequence
   }
 }
 

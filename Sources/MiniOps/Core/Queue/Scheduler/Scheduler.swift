@@ -46,8 +46,6 @@ struct Scheduler: ~Copyable {
   /// An unstarted closure keeps the quality that it was added at. The line stores one for each segment,
   /// so a change starts a new segment.
   var qos = QoS.default { didSet { if qos != oldValue { line.endSegment() } } }
-  /// Whether the later steps of a chain keep their places even with no limit.
-  var keepsOrderAdded = false
   /// False on a user's Dispatch queue.
   var isOnSharedThreads = true
 
@@ -56,6 +54,7 @@ struct Scheduler: ~Copyable {
   var arrivals = Arrivals()
   var polling = Polling()
   var rounds = Rounds()
+  var releaseOrder = ReleaseOrder()
   var counts = OperationCounts()
   /// Nil unless a policy is holding operations back.
   var gatekeeper: Gatekeeper?
@@ -219,6 +218,7 @@ struct Scheduler: ~Copyable {
     enter(submission, at: line.appendPlace())
     if gatekeeper != nil || operation.withObject({ $0.isGated }) { showToGatekeeper(operation) }
     reconsider(operation)
+    if operation.record.phase == .blocked { releaseOrder.firstNew = line.nextSequence }
   }
 
   /// Ranks an operation, and stores it at its place in the line.
@@ -242,10 +242,17 @@ struct Scheduler: ~Copyable {
     }
   }
 
+  /// `keepingPlace` is what ``beginRelease()`` returned, if the answer may release the operation.
   @inline(__always)
-  mutating func setReadiness(_ readiness: Readiness, of operation: UnownedOperation) {
+  mutating func setReadiness(
+    _ readiness: Readiness, of operation: UnownedOperation, keepingPlace: Bool
+  ) {
     guard readiness.isNewer(than: operation.record.readiness) else { return }
-    if readiness.answer != .ready { noteHoldingBack(operation, by: readiness) }
+    if readiness.answer != .ready {
+      noteHoldingBack(operation, by: readiness)
+    } else if !keepingPlace && operation.record.phase == .blocked {
+      rankAsReleased(operation)
+    }
     operation.updateRecord { $0.readiness = readiness }
     reconsider(operation)
   }

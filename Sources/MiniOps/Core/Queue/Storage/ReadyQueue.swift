@@ -25,6 +25,9 @@ struct ReadyQueue: ~Copyable {
     occupiedLevels & 1 &<< level == 0 ? nil : levels[level].first
   }
 
+  /// The first of those that overtook none as they became ready. The queue must not be empty.
+  func firstInOrder(atLevel level: Int) -> UnownedOperation? { levels[level].list.first }
+
   @inline(__always)
   mutating func insert(_ operation: UnownedOperation) {
     if levels == nil { allocateLevels() }
@@ -53,7 +56,7 @@ struct ReadyQueue: ~Copyable {
 /// Most become ready in the order added, and join a plain list in O(1). One that becomes ready after
 /// a later one would have to cut into that list, and goes to a heap.
 private struct Level: ~Copyable {
-  private var list = IndexedDeque()
+  private(set) var list = IndexedDeque()
   private var lastRank = Rank.unassigned
   private var latecomers = RankHeap()
 

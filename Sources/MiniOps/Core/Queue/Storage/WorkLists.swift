@@ -92,6 +92,10 @@ struct WorkLists: ~Copyable {
     }
   }
 
+  func firstInOrder(atLevel level: Int, at qos: QoS) -> UnownedOperation? {
+    withReady.contains(qos) ? storage[qos.index].ready.firstInOrder(atLevel: level) : nil
+  }
+
   @inline(__always)
   func firstScheduled(among qualities: QoSSet) -> UnownedOperation? {
     lowestRank(among: withScheduled.intersection(qualities)) { storage[$0.index].scheduled.first }

@@ -57,8 +57,10 @@ extension PoolPolicy {
     client.allowance.limit > limits.cores
   }
 
-  /// Whether a client has so many threads that each must come back for a trial when its slice is over.
-  /// No request waits while a granted thread lacks a core, and they could all begin dear work then.
+  /// Whether a client's further threads get strict slices, and so come back for a trial of each long body.
+  ///
+  /// No request waits while a granted thread lacks a core, and all other threads could otherwise begin
+  /// dear work then. The first few are spared, so that short work beside a blocked body can still idle.
   func isWide(_ id: PoolClient.ID) -> Bool {
     clients[id].map { $0.activeThreads >= 4 && !hasOwnBudget($0) } ?? false
   }
