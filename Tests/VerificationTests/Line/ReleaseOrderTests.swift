@@ -34,7 +34,8 @@ struct ReleaseOrderTests {
     isClosure: Bool = true, prepare: ([Operation]) -> Void = { _ in }
   ) -> Int? {
     let steps = chain("step", length: 100)
-    driver.queue.addOperations(steps + chain("later", length: isClosure ? 0 : 1), waitUntilFinished: false)
+    driver.queue.addOperations(
+      steps + chain("later", length: isClosure ? 0 : 1), waitUntilFinished: false)
     if isClosure { driver.queue.addOperation { [log] in log.record("later") } }
     prepare(steps)
     driver.work()
@@ -42,7 +43,9 @@ struct ReleaseOrderTests {
     return log.events.firstIndex(of: "later")
   }
 
-  @Test(arguments: [false, true]) func withNoLimitAChainSoonLetsLaterWorkPass(isClosure: Bool) throws {
+  @Test(arguments: [false, true]) func withNoLimitAChainSoonLetsLaterWorkPass(isClosure: Bool)
+    throws
+  {
     #expect(try (9...17).contains(#require(stepsBeforeLaterWork(isClosure: isClosure))))
   }
 
@@ -67,6 +70,57 @@ struct ReleaseOrderTests {
     driver.queue.addOperations([setUp] + pipelines.joined(), waitUntilFinished: false)
     driver.work()
     #expect(log.events == names.flatMap { Array(repeating: $0, count: length) })
+  }
+
+  /// Begins 50 pairs, of which more than the first few then run while the rest wait.
+  private func beginPairs() -> [[Operation]] {
+    let pairs = (0..<50).map { chain("\($0)", length: 2) }
+    driver.queue.addOperations(Array(pairs.joined()), waitUntilFinished: false)
+    driver.work(count: 40)
+    return pairs
+  }
+
+  @Test(arguments: [false, true]) func aCancelledOrUrgentDependentTakesNoneAlong(isCancelled: Bool)
+  {
+    let (_, late) = (beginPairs(), chain("late", length: 2))
+    for step in late where !isCancelled { step.queuePriority = .high }
+    driver.queue.addOperations(late, waitUntilFinished: false)
+    if isCancelled { late[1].cancel() }
+    driver.work()
+    #expect(log.events.filter { $0 != "late" } == (0..<100).map { "\($0 / 2)" })
+  }
+
+  @Test func oneThatIsHeldBackAndReleasedAgainKeepsItsPlace() {
+    let (pairs, obstacle) = (beginPairs(), Operation())
+    for _ in 0..<100 {
+      pairs[20][0].addDependency(obstacle)
+      pairs[20][0].removeDependency(obstacle)
+    }
+    driver.work()
+    #expect(log.events == (0..<100).map { "\($0 / 2)" })
+  }
+
+  @Test func oneThatABarrierStillHoldsKeepsItsPlace() {
+    let (_, held, obstacle) = (beginPairs(), chain("held", length: 1)[0], Operation())
+    held.addDependency(obstacle)
+    driver.queue.addBarrierBlock {}
+    driver.queue.addOperation(held)
+    for _ in 0..<100 { driver.queue.addOperation { [log] in log.record("later") } }
+    obstacle.start()
+    driver.work()
+    #expect(log.events.firstIndex(of: "held") == 100)
+  }
+
+  @Test func theNextBacklogBeginsInTheOrderAdded() {
+    _ = beginPairs()
+    driver.work()
+    let steps = ["a", "b", "c"].flatMap { chain($0, length: 1) }
+    let obstacles = [Operation(), Operation()]
+    for (step, obstacle) in zip(steps, obstacles) { step.addDependency(obstacle) }
+    driver.queue.addOperations(steps, waitUntilFinished: false)
+    for obstacle in obstacles.reversed() { obstacle.start() }
+    driver.work()
+    #expect(log.events.suffix(3) == ["a", "b", "c"])
   }
 
   @Test func aChainThatConsumesKeepsUpWithItsProducers() {
@@ -134,7 +188,8 @@ struct ReleaseOrderTests {
       for _ in 0..<random.below(40) {
         let index = operations.count
         let operation = BlockOperation { starts.update { $0.append(index) } }
-        needs.append((0..<min(index, random.below(3))).map { _ in index - 1 - random.below(min(index, 30)) })
+        needs.append(
+          (0..<min(index, random.below(3))).map { _ in index - 1 - random.below(min(index, 30)) })
         for other in needs[index] { operation.addDependency(operations[other]) }
         operations.append(operation)
         addedAt.append(starts.value.count)
@@ -149,7 +204,9 @@ struct ReleaseOrderTests {
       needs[index].map { startedAt[$0] + 1 }.reduce(addedAt[index], max)
     }
     let overtaken = needs.indices.filter { early in
-      (early..<needs.count).contains { readyAt[$0] > readyAt[early] && startedAt[$0] < startedAt[early] }
+      (early..<needs.count).contains {
+        readyAt[$0] > readyAt[early] && startedAt[$0] < startedAt[early]
+      }
     }
     #expect(startedAt.count == operations.count && overtaken.isEmpty)
   }

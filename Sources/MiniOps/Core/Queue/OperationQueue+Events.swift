@@ -94,17 +94,17 @@ extension OperationQueue {
 
   final func setReadiness(_ readiness: Readiness, of operation: Operation) {
     update { scheduler in
-      let keepsPlace = readiness.answer != .ready || scheduler.beginRelease()
-      scheduler.setReadiness(readiness, of: UnownedOperation(operation), keepingPlace: keepsPlace)
+      var event = ReleaseOrder.Event()
+      scheduler.setReadiness(readiness, of: UnownedOperation(operation), in: &event)
     }
   }
 
   /// The caller retains the operations. It is one event, so they compete for slots as a whole.
   final func setReadiness(_ answers: [(UnownedOperation, Readiness)]) {
     update { scheduler in
-      let keepsPlaces = scheduler.beginRelease()
+      var event = ReleaseOrder.Event()
       for (operation, readiness) in answers {
-        scheduler.setReadiness(readiness, of: operation, keepingPlace: keepsPlaces)
+        scheduler.setReadiness(readiness, of: operation, in: &event)
       }
     }
   }
@@ -135,8 +135,8 @@ extension OperationQueue {
     let isQuickCallback = mayBorrow && Platform.sharedExecutor.timeCallback(at: qos)
     return update(catchingUpOn: catchesUp ? .inboxAndSlots : .nothing) { scheduler in
       if state.hasLeftWorker { scheduler.workers.noteCallback(isQuick: isQuickCallback) }
-      let keepsPlaces = released.isEmpty || scheduler.beginRelease()
-      released.forEach(in: self) { scheduler.setReadiness($1, of: $0, keepingPlace: keepsPlaces) }
+      var event = ReleaseOrder.Event()
+      released.forEach(in: self) { scheduler.setReadiness($1, of: $0, in: &event) }
       scheduler.remove(leaver)
       let runsCompletion = hasCompletion && scheduler.isOnSharedThreads
       if runsCompletion {

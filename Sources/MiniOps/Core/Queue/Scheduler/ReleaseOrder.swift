@@ -7,53 +7,68 @@
 /// - Released operations start in the order released.
 /// - They still pass later work that was ready when it was added, but each stands further back than the last.
 struct ReleaseOrder {
+  /// What one event has decided. Its operations are treated alike, and count as one release.
+  struct Event {
+    fileprivate var keepsPlaces: Bool?
+  }
+
   /// How many releases of a backlog keep their places, and how many in a row may pass one other entry.
   /// Few pipelines have more stages.
   fileprivate static var slack: UInt64 { 8 }
 
   /// Set if the order added was chosen with care, so that every operation keeps its place.
   fileprivate var isDisabled = false
-  /// The events that have released work since none was waiting.
-  fileprivate var releaseCount: UInt64 = 0
-  /// The sequence number in the last rank that it gave.
-  fileprivate var last: UInt64 = 0
-  /// The entries from here on were added since the last release, and were all ready at once. They may
-  /// be what a chain's last step has produced, so its next stands back by as many.
+  /// The releases since no work was waiting.
+  fileprivate var count: UInt64 = 0
+  /// The sequence number in the last rank that it gave, for each level of priority.
+  fileprivate var last = SIMD8<UInt64>()
+  /// The line's next sequence number as of the last release, or the last add of a blocked operation. What
+  /// has come since may be the product of a chain's step, so the next step stands back by as much.
   var firstNew = Rank.firstSequence
 }
 
 extension Scheduler {
-  /// Begins an event that may release operations, and returns whether they keep their places.
-  @inline(__always)
-  mutating func beginRelease() -> Bool {
-    if lists.readyCount == 0 && closureCountBeforeBarrier == 0 {
-      (releaseOrder.releaseCount, releaseOrder.last) = (0, 0)
-    } else if runsWithNoLimit && !releaseOrder.isDisabled {
-      releaseOrder.releaseCount += 1
-      if releaseOrder.releaseCount > ReleaseOrder.slack { return false }
-    }
-    releaseOrder.firstNew = line.nextSequence
-    return true
-  }
-
-  /// Gives a blocked operation the rank at which it is to be released.
+  /// Ranks an operation that is about to be released in a queue with no limit.
   @inline(never)
-  mutating func rankAsReleased(_ operation: UnownedOperation) {
-    let rank = operation.record.rank
-    // One that was moved to the front stays there, and one at a gate keeps its place there.
-    guard rank.sequence >= Rank.firstSequence, !operation.withObject(\.isGated) else { return }
-    let nearNext = nextEntry(after: releaseOrder.last, beside: operation).map {
-      $0 - ReleaseOrder.slack
-    }
+  mutating func rankAsReleased(_ operation: UnownedOperation, in event: inout ReleaseOrder.Event) {
+    let (record, rank) = (operation.record, operation.record.rank)
+    // One that has been ready before could otherwise be put back for ever.
+    guard !record.isCommitted, !record.readiness.isCancelled else { return }
+    if event.keepsPlaces == nil { event.keepsPlaces = countRelease() }
     let newCount = line.nextSequence - releaseOrder.firstNew
-    var sequence = max(rank.sequence, max(releaseOrder.last, nearNext ?? 0) + newCount + 1)
+    defer { releaseOrder.firstNew = line.nextSequence }
+    // One that was moved to the front stays there, and one at a gate keeps its place there.
+    guard event.keepsPlaces == false, rank.sequence >= Rank.firstSequence,
+      !operation.withObject(\.isGated)
+    else { return }
+
+    let last = releaseOrder.last[rank.level]
+    let nearNext = nextEntry(after: last, beside: operation).map { $0 - ReleaseOrder.slack }
+    var sequence = max(rank.sequence, max(last, nearNext ?? 0) + newCount + 1)
     // What is added later must not pass it.
     if sequence >= line.nextSequence { sequence = line.takeSequence() }
-    (releaseOrder.last, releaseOrder.firstNew) = (sequence, line.nextSequence)
+    releaseOrder.last[rank.level] = sequence
     operation.updateRecord { $0.rank = Rank(level: rank.level, sequence: sequence) }
   }
 
-  /// The sequence number of the next waiting entry that `operation` would pass, if it stood at `sequence`.
+  /// The next backlog begins afresh, if this one is over.
+  @inline(__always)
+  mutating func forgetReleasesIfNothingWaits() {
+    guard releaseOrder.count > 0, !isAnyWorkWaiting else { return }
+    (releaseOrder.count, releaseOrder.last) = (0, SIMD8())
+  }
+
+  private var isAnyWorkWaiting: Bool { lists.readyCount > 0 || closureCountBeforeBarrier > 0 }
+
+  /// Returns whether its operations keep their places. A suspended queue on Foundation keeps them too.
+  private mutating func countRelease() -> Bool {
+    forgetReleasesIfNothingWaits()
+    if isAnyWorkWaiting && !isSuspended { releaseOrder.count += 1 }
+    return releaseOrder.count <= ReleaseOrder.slack || releaseOrder.isDisabled
+  }
+
+  /// The place of the next work that `operation` would pass if it stood at `sequence`. Only the first closure
+  /// and the head of its own list are tried, since work that was ready when added is in one of those lines.
   private func nextEntry(after sequence: UInt64, beside operation: UnownedOperation) -> UInt64? {
     func ifLater(_ other: UInt64?) -> UInt64? { other.flatMap { $0 > sequence ? $0 : nil } }
     let list = isOnSharedThreads ? operation.record.qos : .default

@@ -104,6 +104,7 @@ extension Scheduler {
     -> Assignment
   {
     forgetOverdueRound(at: worker.qos)
+    forgetReleasesIfNothingWaits()
     if let assignment = startNext(among: worker.qualities, for: &worker) { return assignment }
     if shouldPoll { return beginPoll(by: &worker) }
     if worker.role == .busy { workers.isAnyAtWork = false }
@@ -121,6 +122,7 @@ extension Scheduler {
   mutating func dismiss(_ worker: inout WorkerState, mayComplete: Bool) -> DueCompletion? {
     if worker.role == .busy { (polling.mayBeDue, workers.isAnyAtWork) = (true, false) }
     if lists.readyCount | line.unstartedClosureCount == 0 { forgetOverdueRound(at: worker.qos) }
+    forgetReleasesIfNothingWaits()
     return workers.endRole(of: &worker) && mayComplete ? takeCompletion(for: &worker) : nil
   }
 

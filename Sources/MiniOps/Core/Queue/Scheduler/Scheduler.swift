@@ -242,18 +242,16 @@ struct Scheduler: ~Copyable {
     }
   }
 
-  /// `keepingPlace` is what ``beginRelease()`` returned, if the answer may release the operation.
   @inline(__always)
   mutating func setReadiness(
-    _ readiness: Readiness, of operation: UnownedOperation, keepingPlace: Bool
+    _ readiness: Readiness, of operation: UnownedOperation, in event: inout ReleaseOrder.Event
   ) {
     guard readiness.isNewer(than: operation.record.readiness) else { return }
-    if readiness.answer != .ready {
-      noteHoldingBack(operation, by: readiness)
-    } else if !keepingPlace && operation.record.phase == .blocked {
-      rankAsReleased(operation)
-    }
+    if readiness.answer != .ready { noteHoldingBack(operation, by: readiness) }
     operation.updateRecord { $0.readiness = readiness }
+    if limit == nil && operation.record.phase == .blocked && blockReason(of: operation) == nil {
+      rankAsReleased(operation, in: &event)
+    }
     reconsider(operation)
   }
 

@@ -25,7 +25,7 @@ struct ReadyQueue: ~Copyable {
     occupiedLevels & 1 &<< level == 0 ? nil : levels[level].first
   }
 
-  /// The first of those that overtook none as they became ready. The queue must not be empty.
+  /// The head of a level's plain list, which leaves out its latecomers. The queue must not be empty.
   func firstInOrder(atLevel level: Int) -> UnownedOperation? { levels[level].list.first }
 
   @inline(__always)
