@@ -54,7 +54,6 @@ struct Scheduler: ~Copyable {
   var arrivals = Arrivals()
   var polling = Polling()
   var rounds = Rounds()
-  var releaseOrder = ReleaseOrder()
   var counts = OperationCounts()
   /// Nil unless a policy is holding operations back.
   var gatekeeper: Gatekeeper?
@@ -64,6 +63,8 @@ struct Scheduler: ~Copyable {
   /// Set by the queue of which this is a part.
   var queue: Unmanaged<OperationQueue>!
   private(set) var isInboxOpen = false
+  /// It is large and few events use it, so it comes after what they all do.
+  var releaseOrder = ReleaseOrder()
 
   /// Never used. An atomic cannot be moved, so the scheduler is passed by its address, where Swift
   /// would otherwise copy all of it for each call.
