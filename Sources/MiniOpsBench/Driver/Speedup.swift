@@ -19,7 +19,9 @@ extension Report {
   /// Nil if there is none.
   func speedup(on workloads: [Workload], by metric: Metric? = nil) -> Speedup? {
     let group = Set(workloads)
-    let ratios = rows.filter { $0.metric == metric ?? $0.cell.workload.metrics[0] }
+    let figures = metric == nil ? leadingRows : rows.filter { $0.metric == metric }
+    let ratios =
+      figures
       .filter { $0.cell.rival == .foundation && group.contains($0.cell.workload) }
       .compactMap { row in row.ratio.map { (workload: row.cell.workload, ratio: $0) } }
     return ratios.isEmpty ? nil : Speedup(ratios: ratios.sorted { $0.1.median < $1.1.median })

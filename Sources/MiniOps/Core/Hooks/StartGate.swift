@@ -49,10 +49,9 @@ package struct GatePlace: Comparable, Sendable {
 
   /// Call it when an operation is given `rank`.
   init(_ rank: Rank) {
-    // The numbers of moves to the front are shared by all queues already.
-    let isAtFront = rank < Rank(level: rank.level, sequence: Rank.firstSequence)
     let sequence = Self.lastSequence.add(1, ordering: .relaxed).newValue
-    self.rank = isAtFront ? rank : Rank(level: rank.level, sequence: sequence)
+    // The numbers of moves to the front are shared by all queues already.
+    self.rank = rank.isAtFront ? rank : Rank(level: rank.level, sequence: sequence)
   }
 
   package static func < (lhs: GatePlace, rhs: GatePlace) -> Bool { lhs.rank < rhs.rank }

@@ -14,6 +14,9 @@ struct Rank: Comparable {
 
   var sequence: UInt64 { bits % (1 << Self.levelShift) }
 
+  /// Whether it came from a move to the front.
+  var isAtFront: Bool { sequence < Self.firstSequence }
+
   static func level(of priority: Operation.QueuePriority) -> Int {
     (Operation.QueuePriority.veryHigh.rawValue - priority.rawValue) / 4
   }

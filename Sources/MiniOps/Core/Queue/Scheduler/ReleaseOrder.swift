@@ -38,8 +38,7 @@ extension Scheduler {
     let newCount = line.nextSequence - releaseOrder.firstNew
     defer { releaseOrder.firstNew = line.nextSequence }
     // One that was moved to the front stays there, and one at a gate keeps its place there.
-    guard event.keepsPlaces == false, rank.sequence >= Rank.firstSequence,
-      !operation.withObject(\.isGated)
+    guard event.keepsPlaces == false, !rank.isAtFront, !operation.withObject(\.isGated)
     else { return }
 
     let last = releaseOrder.last[rank.level]
@@ -71,8 +70,8 @@ extension Scheduler {
   /// and the head of its own list are tried, since work that was ready when added is in one of those lines.
   private func nextEntry(after sequence: UInt64, beside operation: UnownedOperation) -> UInt64? {
     func ifLater(_ other: UInt64?) -> UInt64? { other.flatMap { $0 > sequence ? $0 : nil } }
-    let list = isOnSharedThreads ? operation.record.qos : .default
-    let first = lists.firstInOrder(atLevel: operation.record.rank.level, at: list)
+    let first = lists.firstInOrder(
+      atLevel: operation.record.rank.level, at: list(holding: operation))
     let (ready, closure) = (ifLater(first?.record.rank.sequence), ifLater(nextClosure()?.sequence))
     return ready.map { min($0, closure ?? $0) } ?? closure
   }

@@ -356,9 +356,15 @@ struct Scheduler: ~Copyable {
     if operation.record.isListed { insertIntoList(operation) }
   }
 
+  /// The quality under which an operation is listed. A user's Dispatch queue has one order for all.
+  @inline(__always)
+  func list(holding operation: UnownedOperation) -> QoS {
+    isOnSharedThreads ? operation.record.qos : .default
+  }
+
   @inline(never)
   private mutating func insertIntoList(_ operation: UnownedOperation) {
-    let qos = isOnSharedThreads ? operation.record.qos : .default
+    let qos = list(holding: operation)
     switch operation.record.phase {
     case .ready: lists.insertReady(operation, at: qos)
     case .scheduled: lists.appendScheduled(operation, at: qos)
@@ -369,7 +375,7 @@ struct Scheduler: ~Copyable {
 
   @inline(never)
   private mutating func removeFromList(_ operation: UnownedOperation) {
-    let qos = isOnSharedThreads ? operation.record.qos : .default
+    let qos = list(holding: operation)
     switch operation.record.phase {
     case .ready: lists.removeReady(operation, at: qos)
     case .scheduled: lists.removeScheduled(operation, at: qos)
