@@ -123,6 +123,20 @@ struct ReleaseOrderTests {
     #expect(log.events.suffix(3) == ["a", "b", "c"])
   }
 
+  @Test func whatIsReleasedInASuspendedQueueKeepsItsPlace() {
+    let names = (0..<50).map(String.init)
+    let (steps, obstacles) = (
+      names.flatMap { chain($0, length: 1) }, names.map { _ in Operation() }
+    )
+    for (step, obstacle) in zip(steps, obstacles) { step.addDependency(obstacle) }
+    driver.queue.isSuspended = true
+    driver.queue.addOperations(steps, waitUntilFinished: false)
+    for obstacle in obstacles.reversed() { obstacle.start() }
+    driver.queue.isSuspended = false
+    driver.work()
+    #expect(log.events == names)
+  }
+
   @Test func aChainThatConsumesKeepsUpWithItsProducers() {
     let writers = (0..<200).map { [items] _ in BlockOperation { items.change(by: -1) } }
     for (index, writer) in writers.enumerated() {
