@@ -87,6 +87,14 @@ import Testing
     #expect(Command.main(["--compare", fast, format1]) == 2)
   }
 
+  @Test func aRunThatLacksMiniOpsCannotPassForNoSlowdown() throws {
+    let both = try file(json(measured(1, 1), on: "miniops,foundation"))
+    let rival = try file(json(measured(1, 1), on: "foundation"))
+    #expect(Command.main(["--compare", both, rival]) == 2)
+    #expect(Command.main(["--compare", rival, both]) == 2)
+    #expect(Command.main(["--compare", rival, rival]) == 0)
+  }
+
   @Test(arguments: [
     (#""formatVersion" : 2"#, #""formatVersion" : 0"#, "it is in format 0"),
     (#""median" : 7"#, #""median" : "7""#, "results[0].median has the wrong type"),

@@ -117,4 +117,8 @@ let programs: [Workload] = [
     #expect(Workload.all.allSatisfy { list.contains("\n\($0.name) ") })
     #expect(list.contains("Dispatch: DispatchQueue.global().async(group:)"))
   }
+
+  @Test func theListCanBeMarkdown() throws {
+    #expect(try Help.list(options("--list --format markdown")).hasPrefix("| workload "))
+  }
 }

@@ -214,6 +214,15 @@ import Testing
     #expect(try #require(report.charts.first).svg.contains(#"points="100.0,340.0 100.0,76.0""#))
   }
 
+  @Test func scalingNamesTheSizesThatRan() throws {
+    let report = try report("--workloads chain,wavefront --scaling x --size 3000") { _ in
+      measured(7)
+    }
+    let table = try report.text(as: .table)
+    #expect(table.contains("wavefront ran 961; 2,916.") && !table.contains("chain ran"))
+    #expect(try #require(report.charts.last).svg.contains(">7 ns at 2,916<"))
+  }
+
   @Test func chartWithoutFigures() throws {
     let report = try report("--workloads chain --scaling x --size 1000") { _ in .timedOut }
     let svg = try #require(report.charts.first).svg

@@ -33,15 +33,15 @@ extension Report {
       subtitle: [workload.summary, rows.caveat].compactMap(\.self).joined(separator: ". "),
       machine: machine,
       horizontal: .logarithmic(
-        "operations", enclosing: rows.map { Double($0.cell.size) }, label: \.grouped),
+        "operations", enclosing: rows.map { Double($0.count) }, label: \.grouped),
       vertical: .logarithmic(
         "ns per operation (less is better)", enclosing: costs, label: \.grouped),
       series: series.map { rival, rows in
         let end = rows.first { $0.value == nil } ?? rows[rows.count - 1]
         let fate = end.value.map { "\($0.median.grouped) ns" } ?? end.outcome.status
         return Chart.Series(
-          rival: rival, points: rows.map { (Double($0.cell.size), $0.value) },
-          remark: "\(fate) at \(end.cell.size.grouped)")
+          rival: rival, points: rows.map { (Double($0.count), $0.value) },
+          remark: "\(fate) at \(end.count.grouped)")
       })
   }
 

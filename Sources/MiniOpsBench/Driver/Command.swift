@@ -11,7 +11,11 @@ package enum Command {
       let options = try Options(parsing: arguments)
       switch options.action {
       case .help: try emit(Help.usage)
-      case .list: try emit(Help.list(options))
+      case .list:
+        if options.format == .csv || options.format == .json {
+          tell("warning: --list has only the formats table and markdown\n")
+        }
+        try emit(Help.list(options))
       case .run: return try run(options)
       case .replay: return try replay(options)
       case .compare(let old, let new): return try compare(old, new)
@@ -61,7 +65,7 @@ package enum Command {
       from: Document(contentsOfFile: old), to: Document(contentsOfFile: new))
     guard comparison.hasCommonFigures else {
       throw InputError(
-        message: "'\(old)' and '\(new)' have no figure in common; "
+        message: "'\(old)' and '\(new)' have no figure of MiniOps in common; "
           + "write both with the same --workloads, --rivals and --size")
     }
     try emit(comparison.text)

@@ -56,15 +56,19 @@ package struct Comparison {
     judgement = Judgement(pairs)
   }
 
+  private var pairsOfMiniOps: [Pair] {
+    pairs.filter { $0.subject.rival == Rival.miniOps.rawValue }
+  }
+
+  /// If either run has MiniOps, only its figures count. A rival's alone could never show a slowdown.
   package var hasCommonFigures: Bool {
-    pairs.contains { $0.old != nil && $0.new != nil }
+    (pairsOfMiniOps.isEmpty ? pairs : pairsOfMiniOps).contains { $0.old != nil && $0.new != nil }
   }
 
   /// The workloads on which MiniOps takes longer, beyond drift and noise, or no longer finishes.
   package var slowdowns: [String] {
     var seen: Set<String> = []
-    let own = pairs.filter { $0.subject.rival == Rival.miniOps.rawValue }
-    return own.filter { [.slower, .nowFails].contains(verdict(on: $0)) }
+    return pairsOfMiniOps.filter { [.slower, .nowFails].contains(verdict(on: $0)) }
       .map(\.subject.workload).filter { seen.insert($0).inserted }
       + (judgement.mixes?.isSlower == true ? [Workload.mixesName] : [])
   }

@@ -160,6 +160,12 @@ extension Report {
     switch options.mode {
     case .scaling:
       notes.append("Figures are nanoseconds per operation at each size.")
+      for workload in options.workloads {
+        let sizes = options.sizes(for: workload)
+        let counts = sizes.map(workload.count(forSize:))
+        guard counts != sizes else { continue }
+        notes.append("\(workload.name) ran \(counts.map(\.grouped).joined(separator: "; ")).")
+      }
     case .efficiency:
       notes.append("Efficiency is the share of the cores' time that goes to the bodies.")
       notes.append("± is half the interquartile range, as a share of the figure.")

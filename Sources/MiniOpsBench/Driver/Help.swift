@@ -63,8 +63,8 @@ package enum Help {
 
     Exit status: 0 on success; 1 if a check failed, MiniOps crashed or timed out, or a chart could
     not be written; 2 for a bad option. With --compare: 1 if MiniOps got slower, and 2 if the
-    files cannot be read or have no figure in common. With --replay: 2 if the trace cannot be
-    replayed.
+    files cannot be read or have no figure of MiniOps in common. With --replay: 2 if the trace
+    cannot be replayed.
     """
 
   package static func list(_ options: Options) -> String {
@@ -82,6 +82,6 @@ package enum Help {
       let summary = "Seeded programs that combine features; --list --workloads mixes shows each"
       table.rows.append([Workload.mixesName, mix.defaultSize.grouped, summary])
     }
-    return table.plain
+    return options.format == .markdown ? table.markdown : table.plain
   }
 }

@@ -47,9 +47,12 @@ package struct Machine: Codable, Equatable, Sendable {
     return machine
   }
 
+  /// The variables that slow MiniOps and not its rivals.
+  static let settingNames: [String] = ["MINIOPS_TRACE", "MINIOPS_WATCHDOG"]
+
   /// This machine as a child with that environment finds it.
   package func withSettings(in environment: [String: String]) -> Machine {
-    let names = ["MINIOPS_TRACE", "MINIOPS_WATCHDOG"].filter { environment[$0]?.isEmpty == false }
+    let names = Self.settingNames.filter { environment[$0]?.isEmpty == false }
     var machine = self
     machine.settings = names.isEmpty ? nil : names
     return machine

@@ -43,8 +43,8 @@ package enum Contender: String, CaseIterable, Sendable {
       let contender = Contender(rawValue: arguments[1]), let size = Int(arguments[2]), size > 0,
       let bytes = try FileHandle.standardInput.read(upToCount: size), bytes.count == size
     else { return }
-    // The variable may still be set from the recording, and would slow MiniOps alone.
-    unsetenv("MINIOPS_TRACE")
+    // They may still be set from the recording.
+    for name in Machine.settingNames { unsetenv(name) }
     let plan = ReplayPlan(bytes: bytes)
     try Child.serve { _ in
       let nanoseconds = Double(contender.run(plan))
