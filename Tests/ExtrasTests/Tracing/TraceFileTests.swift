@@ -35,6 +35,54 @@ import Testing
     #expect(json.events("b").map(\.name) == ["Operation (unfinished)"])
   }
 
+  @Test func aSecondExitMeanwhileChangesNeitherTheStatusNorTheTrace() async throws {
+    let folder = try Folder()
+    try #require(mkfifo(folder.path + "/pipe", 0o600) == 0)
+    await #expect(processExitsWith: .exitCode(3)) { [path = folder.path as String] in
+      try await runProgram(tracingTo: path + "/pipe")
+      // More than a pipe holds, so the first exit lasts until it is read.
+      OperationQueue().addOperations((0..<2_000).map { _ in .init() }, waitUntilFinished: true)
+      let (opened, upCount) = (DispatchSemaphore(value: 0), Locked(0))
+      for isReader in [false, true] {
+        Thread.detachNewThread {
+          blockEverySignal()
+          upCount.increment()
+          let pipe = open(path + "/pipe", O_RDONLY)
+          guard isReader else {
+            opened.signal()
+            exit(0)
+          }
+          opened.wait()
+          Thread.sleep(forTimeInterval: 4 * Patience.brief)
+          _ = FileHandle(fileDescriptor: pipe).readDataToEndOfFile()
+        }
+      }
+      try upCount.wait { $0 == 2 }
+      exit(3)
+    }
+  }
+
+  @Test func anExitHandlerCanStillUseThreadsThatWereAsleep() async throws {
+    await #expect(processExitsWith: .exitCode(5)) {
+      enum Poller {
+        static let state = Locked("new")
+        static let hasStopped = DispatchSemaphore(value: 0)
+      }
+      atexit {
+        Poller.state.update { $0 = "stopping" }
+        Poller.hasStopped.wait()
+        _exit(5)
+      }
+      Thread.detachNewThread {
+        Poller.state.update { $0 = "polling" }
+        while Poller.state.value == "polling" { usleep(100_000) }
+        Poller.hasStopped.signal()
+      }
+      try Poller.state.wait { $0 == "polling" }
+      try await runProgram(tracingTo: "/dev/null")
+    }
+  }
+
   @Test func anUnwritablePathGetsOneWarning() async throws {
     let folder = try Folder()
     let result = await #expect(processExitsWith: .success, observing: [\.standardErrorContent]) {
@@ -145,7 +193,6 @@ import Testing
       let result = await #expect(processExitsWith: .success, observing: [\.standardErrorContent]) {
         [path = folder.path as String] in
         try await runProgram(tracingTo: path + "/trace.json")
-        signal(SIGXFSZ, SIG_IGN)
         try #require(ProcessProbe.setLimit(RLIMIT_FSIZE, to: 100))
         exitWhileObserved()
       }
@@ -166,6 +213,46 @@ import Testing
     #expect(try folder.trace().events("X").count == 2)
     let attributes = try FileManager.default.attributesOfItem(atPath: folder.path + "/trace.json")
     #expect(attributes[.posixPermissions] as? Int == 0o600)
+  }
+
+  @Test func aLinkToAFileThatDoesNotExistYetIsKept() async throws {
+    let folder = try Folder()
+    try #require(symlink("trace.json", folder.path + "/link") == 0)
+    await #expect(processExitsWith: .success) { [path = folder.path as String] in
+      try await runProgram(tracingTo: path + "/link")
+    }
+    #expect(try folder.trace().events("X").count == 2)
+  }
+
+  @Test(arguments: ["/dev/stdout", "/dev/fd/1"], [0, O_APPEND])
+  func outputThatGoesToAFileIsAddedTo(name: String, flags: Int32) async throws {
+    let folder = try Folder()
+    await #expect(processExitsWith: .success) {
+      [path = folder.path as String, name = name as String, flags = flags as Int32] in
+      dup2(open(path + "/log", O_WRONLY | O_CREAT | flags, 0o600), STDOUT_FILENO)
+      write(STDOUT_FILENO, "before\n", 7)
+      atexit { write(STDOUT_FILENO, "after\n", 6) }
+      try await runProgram(tracingTo: name)
+      exitWhileObserved()
+    }
+    let log = try folder.text(of: "log")
+    try #require(log.hasPrefix("before\n") && log.hasSuffix("after\n"))
+    #expect(try ParsedChromeTrace(Data(log.utf8.dropFirst(7).dropLast(6))).events("X").count == 2)
+  }
+
+  @Test func aPipeThatNobodyReadsGetsOneWarning() async throws {
+    let result = await #expect(processExitsWith: .success, observing: [\.standardErrorContent]) {
+      var ends: [Int32] = [0, 0]
+      try #require(pipe(&ends) == 0 && close(ends[0]) == 0)
+      signal(SIGPIPE, SIG_DFL)
+      try await runProgram(tracingTo: "/dev/fd/\(ends[1])")
+      try await onOwnThread {
+        var none = sigset_t()
+        pthread_sigmask(SIG_SETMASK, &none, nil)
+        exitWhileObserved()
+      }
+    }
+    #expect(warnings(in: result).map { $0.contains("Broken pipe") } == [true])
   }
 
   @Test func aPipeIsWrittenInPlace() async throws {

@@ -34,6 +34,13 @@ import Testing
     #expect(try folder.trace().events("X").count == 2)
   }
 
+  @Test func aSignalStillEndsAnExitThatHangsAfterTheTrace() async throws {
+    await #expect(processExitsWith: .signal(SIGTERM)) {
+      atexit { signalThisThread(SIGTERM) }
+      try await runProgram(tracingTo: "/dev/null")
+    }
+  }
+
   @Test func theProgramsOwnHandlingIsLeftAlone() async throws {
     let folder = try Folder()
     await #expect(processExitsWith: .exitCode(7)) { [path = folder.path as String] in
@@ -86,21 +93,24 @@ import Testing
 
   #if os(Linux)
     /// The trace goes to a pipe that is not read at first, so the writing lasts as long as need be.
-    @Test(.disabled(if: hasThreadSanitizer, "It puts off a signal until the thread's next call."))
-    func noThreadOfTheProgramRunsWhileTheFileIsWritten() async throws {
+    @Test(
+      .disabled(if: hasThreadSanitizer, "It puts off a signal until the thread's next call."),
+      arguments: [false, true])
+    func noThreadOfTheProgramRunsWhileTheFileIsWritten(exits: Bool) async throws {
       let folder = try Folder()
       try #require(mkfifo(folder.path + "/trace.json", 0o600) == 0)
       let mayBegin = AsyncStream.makeStream(of: Void.self)
       let program = Task { [path = folder.path] in
         // A program is held still for 30 seconds at most, and the reader may wait longer for its turn.
         for await _ in mayBegin.stream {}
-        await #expect(processExitsWith: .signal(SIGTERM)) { [path = path as String] in
+        await #expect(processExitsWith: exits ? .exitCode(3) : .signal(SIGTERM)) {
+          [path = path as String, exits = exits as Bool] in
           try await runProgram(tracingTo: path + "/trace.json")
           // More than a pipe holds.
           let operations = (0..<2_000).map { _ in Operation() }
           OperationQueue().addOperations(operations, waitUntilFinished: true)
           try startTickers(appendingTo: path + "/ticks")
-          signalThisThread(SIGTERM)
+          if exits { exit(3) } else { signalThisThread(SIGTERM) }
         }
       }
       try await onOwnThread { [path = folder.path] in
@@ -152,9 +162,7 @@ import Testing
         try await runProgram(tracingTo: path + "/trace.json")
         try await onOwnThread {
           // It stands for the user, so it must not be suspended.
-          var all = sigset_t()
-          sigfillset(&all)
-          pthread_sigmask(SIG_BLOCK, &all, nil)
+          blockEverySignal()
           try eventually { kill(getpid(), SIGTERM) != 0 }
         }
       }

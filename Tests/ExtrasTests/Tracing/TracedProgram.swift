@@ -22,6 +22,13 @@ func runProgram(tracingTo path: String) async throws {
   }
 }
 
+/// The calling thread is then never suspended.
+func blockEverySignal() {
+  var all = sigset_t()
+  sigfillset(&all)
+  pthread_sigmask(SIG_BLOCK, &all, nil)
+}
+
 /// An exit test ignores what is printed after its body has returned, as exit handlers do.
 func exitWhileObserved() { exit(0) }
 

@@ -10,7 +10,7 @@ package final class Tracing: @unchecked Sendable {
     let tracing = Tracing()
     if let file = TraceFile.requested {
       tracing.add(file.recorder)
-      file.saveOnSignal { ThreadStatus.isCurrentNapping }
+      file.saveAtEndOfProcess { ThreadStatus.isCurrentNapping }
     }
     return tracing
   }()

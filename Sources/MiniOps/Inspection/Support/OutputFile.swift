@@ -11,31 +11,43 @@ struct OutputFile {
   /// Nil if nothing is at `path`.
   private let type: FileAttributeType?
   private let permissions: Int?
+  /// Set if `path` names one that is open, as in a shell. Opening its file again would overwrite the
+  /// program's own output there.
+  private let descriptor: Int32?
 
   init(at path: String) {
+    let named = ["/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"][path] ?? path
+    let folder = ["/dev/fd/", "/proc/self/fd/"].first(where: named.hasPrefix)
+    descriptor = folder.flatMap { Int32(named.dropFirst($0.count)) }
     // Renaming onto a symbolic link would replace the link, and not its file.
     let resolved = realpath(path, nil)
     defer { free(resolved) }
     self.path = resolved.map { String(cString: $0) } ?? path
     // Not the system call, for which the App Store would ask every app to declare a reason.
     let attributes = try? FileManager.default.attributesOfItem(atPath: self.path)
-    type = access(path, F_OK) == 0 ? attributes?[.type] as? FileAttributeType ?? .typeUnknown : nil
-    permissions = type == nil ? nil : attributes?[.posixPermissions] as? Int
+    type =
+      attributes?[.type] as? FileAttributeType ?? (access(path, F_OK) == 0 ? .typeUnknown : nil)
+    permissions = attributes?[.posixPermissions] as? Int
   }
 
-  /// A device or a pipe must stay what it is, and so must a link to one that has no path, such as
-  /// `/dev/stdout`.
+  /// A device or a pipe must stay what it is, and so must a link whose file has no path or does not
+  /// exist yet.
   private var isWrittenInPlace: Bool { type != nil && type != .typeRegular }
 
   /// Throws what writing would, as far as that is known, and leaves the file alone.
   func checkWritable() throws {
+    if let descriptor {
+      if fcntl(descriptor, F_GETFD) < 0 { throw Failure() }
+      return
+    }
     if type == .typeDirectory { throw Failure(number: EISDIR) }
-    if type != nil && access(path, W_OK) != 0 { throw Failure() }
+    if type != nil && type != .typeSymbolicLink && access(path, W_OK) != 0 { throw Failure() }
     if !isWrittenInPlace { try withDraft(of: Data()) { _ in } }
   }
 
   func replaceContents(with data: Data) throws {
-    if isWrittenInPlace { return try Self.write(data, to: path, mode: "w") }
+    if let descriptor { return try Self.write(data, to: descriptor) }
+    if isWrittenInPlace { return try Self.write(data, to: path, flags: O_TRUNC) }
     try withDraft(of: data) { draft in
       if let permissions { chmod(draft, mode_t(permissions & 0o777)) }
       if rename(draft, path) != 0 { throw Failure() }
@@ -48,17 +60,27 @@ struct OutputFile {
     let draft =
       (folder.flatMap { String($0) } ?? "") + ".miniops-\(UInt64.random(in: 0 ... .max)).tmp"
     defer { unlink(draft) }
-    try Self.write(data, to: draft, mode: "wx")
+    try Self.write(data, to: draft, flags: O_EXCL)
     try body(draft)
   }
 
-  private static func write(_ data: Data, to path: String, mode: String) throws {
-    guard let file = fopen(path, mode) else { throw Failure() }
+  private static func write(_ data: Data, to path: String, flags: Int32) throws {
+    let descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0o666)
+    if descriptor < 0 { throw Failure() }
+    let writing = Result { try write(data, to: descriptor) }
+    if close(descriptor) != 0 { throw Failure() }
+    try writing.get()
+  }
+
+  private static func write(_ data: Data, to descriptor: Int32) throws {
     // The pointer is used only inside the closure, and for no more than the data's length.
-    let isWritten =
-      data.isEmpty || data.withUnsafeBytes { fwrite($0.baseAddress!, $0.count, 1, file) == 1 }
-    let failure = isWritten ? nil : Failure()
-    if fclose(file) != 0 { throw Failure() }
-    if let failure { throw failure }
+    try data.withUnsafeBytes { bytes in
+      var rest = bytes[...]
+      while !rest.isEmpty {
+        let count = Foundation.write(descriptor, bytes.baseAddress! + rest.startIndex, rest.count)
+        if count < 0 && errno != EINTR { throw Failure() }
+        rest = rest.dropFirst(max(0, count))
+      }
+    }
   }
 }

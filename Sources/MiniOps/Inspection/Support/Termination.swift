@@ -1,8 +1,8 @@
 import Foundation
 import Synchronization
 
-/// Does one last job when SIGINT or SIGTERM is about to end the process, and holds the program
-/// still meanwhile.
+/// Does one last job when `exit`, SIGINT or SIGTERM is about to end the process, and holds the
+/// program still meanwhile.
 ///
 /// A handler may have interrupted `malloc` or a lock's holder. So it only wakes two threads and
 /// suspends the rest. One does the job. The other supervises: it resumes the program while the job
@@ -14,11 +14,15 @@ final class Termination: Sendable {
   private static let installed = Atomic<Unmanaged<Termination>?>(nil)
 
   private let owner = getpid()
-  private let takesInterrupt = currentAction(of: SIGINT).handlerAddress == 0
-  private let takesTerminate = currentAction(of: SIGTERM).handlerAddress == 0
+  private let takesInterrupt = wouldEndProcess(SIGINT)
+  private let takesTerminate = wouldEndProcess(SIGTERM)
   /// The first signal that was caught, or 0.
   private let caught = Atomic<Int32>(0)
+  private let isExiting = Atomic<Bool>(false)
+  private let hasBegun = Atomic<Bool>(false)
+  private let isJobDone = Atomic<Bool>(false)
   private let wakeUp = DispatchSemaphore(value: 0)
+  private let exitMayGoOn = DispatchSemaphore(value: 0)
   private let suspension: ThreadSuspension
   private let probe = LockWaitProbe()
 
@@ -30,37 +34,41 @@ final class Termination: Sendable {
     installed.load(ordering: .acquiring)?.takeUnretainedValue()
   }
 
-  /// Runs `lastJob` before either signal ends the process. It may be called only once.
+  /// Runs `lastJob` once, on a thread that takes no signal. It may be called only once.
   static func intercept(
     suspending suspension: ThreadSuspension, lastJob: @escaping @Sendable () -> Void
   ) {
     let termination = Termination(suspension: suspension)
-    // One that is handled or ignored would not end the process. Nor would either end process 1.
-    guard termination.takesInterrupt || termination.takesTerminate, termination.owner != 1 else {
-      return
-    }
     installed.store(.passRetained(termination), ordering: .releasing)
     termination.startThread(termination.supervise)
     termination.startThread {
       termination.probe.attachToCallingThread()
       lastJob()
-      endIfSignalled()
+      termination.isJobDone.store(true, ordering: .sequentiallyConsistent)
+      termination.endIfSignalled()
+      termination.exitMayGoOn.signal()
     }
+    installExitHandler()
     if termination.takesInterrupt { installHandler(for: SIGINT) }
     if termination.takesTerminate { installHandler(for: SIGTERM) }
   }
 
-  /// Ends the process by the signal that was caught, if any was.
-  ///
-  /// A program that is resumed for a moment must not get to exit as if nothing had happened.
-  static func endIfSignalled() {
-    let number = current?.caught.load(ordering: .sequentiallyConsistent) ?? 0
-    if number != 0 { end(by: number) }
+  /// One that is handled or ignored would not end the process. Nor would any end process 1.
+  private static func wouldEndProcess(_ number: Int32) -> Bool {
+    currentAction(of: number).handlerAddress == 0 && getpid() != 1
+  }
+
+  private func beginJob() {
+    Self.installHandler(for: ThreadSuspension.signalNumber)
+    guard !hasBegun.exchange(true, ordering: .sequentiallyConsistent) else { return }
+    suspension.suspend()
+    wakeUp.signal()
+    wakeUp.signal()
   }
 
   // MARK: The threads
 
-  /// Runs `body` after a signal. It waits until the thread is up, since getting there takes locks.
+  /// Runs `body` when the end comes. It waits until the thread is up, since getting there takes locks.
   private func startThread(_ body: @escaping @Sendable () -> Void) {
     let isUp = DispatchSemaphore(value: 0)
     HostProcess.startThread(isSuspendable: false) { [wakeUp] in
@@ -75,7 +83,7 @@ final class Termination: Sendable {
   @Sendable private func supervise() {
     let began = DispatchTime.now().uptimeNanoseconds
     var isEchoOver = false
-    while true {
+    while !isJobDone.load(ordering: .sequentiallyConsistent) {
       usleep(200)
       let seconds = (DispatchTime.now().uptimeNanoseconds - began) / 1_000_000_000
       // Until then a second signal is taken for an echo: `timeout` and shells often send two.
@@ -88,9 +96,34 @@ final class Termination: Sendable {
       let isOverdue = seconds >= (probe.isAttached ? 30 : 2)
       if isOverdue || probe.isWaiting { suspension.resume() } else { suspension.suspend() }
     }
+    // The rest of an exit is usually over at once. If not, the program's exit handlers may need its threads.
+    for tenths in 1... {
+      usleep(100_000)
+      suspension.resume()
+      if tenths == 10 { suspension.end() }
+    }
   }
 
-  // MARK: The handler
+  // MARK: Exiting
+
+  private static func installExitHandler() {
+    atexit { Termination.current?.handleExit() }
+  }
+
+  private func handleExit() {
+    // A forked child inherits the handler, but not the threads.
+    guard getpid() == owner, !isJobDone.load(ordering: .sequentiallyConsistent) else { return }
+    // Each handler runs once, so a second thread's `exit` would otherwise end the process with its own status.
+    Self.installExitHandler()
+    if isExiting.exchange(true, ordering: .sequentiallyConsistent) {
+      return suspension.waitForEnd()
+    }
+    Self.changeMask(SIG_BLOCK, ThreadSuspension.signalNumber)
+    beginJob()
+    exitMayGoOn.wait()
+  }
+
+  // MARK: The signal handler
 
   private static let handler: Handler = { number, _, context in
     let interruptedError = errno
@@ -111,7 +144,6 @@ final class Termination: Sendable {
     let action = currentAction(of: number)
     // The program has since installed a handler, which calls the one before it.
     guard action.handlerAddress == unsafeBitCast(Self.handler, to: Int.self) else { return }
-    // A forked child inherits the handler, but not the threads.
     guard getpid() == owner else { return Self.end(by: number) }
 
     // `signal` puts a handler back without its mask. This thread could then suspend itself before it has
@@ -121,12 +153,9 @@ final class Termination: Sendable {
     pthread_sigmask(SIG_BLOCK, &everySignal, nil)
 
     if number != ThreadSuspension.signalNumber {
-      Self.installHandler(for: ThreadSuspension.signalNumber)
-      if caught.compareExchange(expected: 0, desired: number, ordering: .sequentiallyConsistent).0 {
-        suspension.suspend()
-        wakeUp.signal()
-        wakeUp.signal()
-      }
+      _ = caught.compareExchange(expected: 0, desired: number, ordering: .sequentiallyConsistent)
+      if isJobDone.load(ordering: .sequentiallyConsistent) { endIfSignalled() }
+      beginJob()
     }
     // There is no context if the program has put the handler back with `signal`.
     suspension.holdCallingThread(interruptedAt: action.sa_flags & SA_SIGINFO == 0 ? nil : context)
@@ -134,27 +163,33 @@ final class Termination: Sendable {
 
   // MARK: Ending
 
+  private func endIfSignalled() {
+    let number = caught.load(ordering: .sequentiallyConsistent)
+    if number != 0 { Self.end(by: number) }
+  }
+
   /// Drops the signal if it is pending, and lets the next one end the process through this thread.
   private static func restoreDefault(of number: Int32) {
     signal(number, SIG_IGN)
     signal(number, SIG_DFL)
-    unblock(number)
+    changeMask(SIG_UNBLOCK, number)
   }
 
   private static func end(by number: Int32) {
     signal(number, SIG_DFL)
-    unblock(number)
+    changeMask(SIG_UNBLOCK, number)
     raise(number)
     // The supervisor ignores the signal for one instant, which may have been that one.
     signal(number, SIG_DFL)
     raise(number)
   }
 
-  private static func unblock(_ number: Int32) {
+  /// Blocks or unblocks one signal for the calling thread.
+  private static func changeMask(_ how: Int32, _ number: Int32) {
     var signals = sigset_t()
     sigemptyset(&signals)
     sigaddset(&signals, number)
-    pthread_sigmask(SIG_UNBLOCK, &signals, nil)
+    pthread_sigmask(how, &signals, nil)
   }
 }
 

@@ -6,7 +6,7 @@ import Synchronization
 /// A thread may be stopped while it holds a lock, such as one of `malloc`'s, that the last job
 /// needs. So the threads can be let go for a moment, which to the program is as if the signal had
 /// come that much later. That is not true of a thread whose sleep the signal has cut short, so such
-/// a thread is never let go.
+/// a thread is let go only by ``end()``.
 ///
 /// Every method but the initializer is async-signal-safe: it takes no lock and allocates nothing.
 /// A Dispatch semaphore is an atomic count around a semaphore of the system.
@@ -41,11 +41,19 @@ final class ThreadSuspension: Sendable {
     }
   }
 
+  /// Lets go of the threads that ``resume()`` leaves, now and from now on.
+  func end() { closedGate.signal() }
+
+  func waitForEnd() {
+    closedGate.wait()
+    closedGate.signal()
+  }
+
   /// Called from a signal handler. `context` is its `ucontext_t`, if it was given one.
   func holdCallingThread(interruptedAt context: UnsafeRawPointer?) {
     let isSuspended = isOn.load(ordering: .sequentiallyConsistent)
     if isSuspended { signalNextThread() }
-    if let context, wasWokenEarly(at: context) { closedGate.wait() }
+    if let context, wasWokenEarly(at: context) { waitForEnd() }
     guard isSuspended else { return }
     heldCount.add(1, ordering: .sequentiallyConsistent)
     gate.wait()

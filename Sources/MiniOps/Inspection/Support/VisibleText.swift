@@ -22,8 +22,8 @@ extension Unicode.Scalar {
   /// Whether it steers a terminal, breaks a line or changes the direction of text.
   var isControlCode: Bool {
     switch self {
-    case "\0"..<" ", "\u{7F}"..<"\u{A0}", "\u{2028}"..."\u{202E}", "\u{2066}"..."\u{2069}": true
-    default: false
+    case "\0"..<" ", "\u{7F}"..<"\u{A0}", "\u{2028}", "\u{2029}": true
+    default: properties.isBidiControl
     }
   }
 }

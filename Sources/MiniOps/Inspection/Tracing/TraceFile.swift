@@ -1,9 +1,7 @@
 import Foundation
 
 /// The trace that `MINIOPS_TRACE` asks for: every queue, from the first until the process ends.
-///
-/// Sendable because `lock` guards `isSaved`.
-package final class TraceFile: @unchecked Sendable {
+package final class TraceFile: Sendable {
   /// Nil if none was asked for, or if the file cannot be written.
   package static let requested: TraceFile? = {
     guard let path = HostProcess.setting("MINIOPS_TRACE") else { return nil }
@@ -12,48 +10,31 @@ package final class TraceFile: @unchecked Sendable {
       path: path.utf8.first == UInt8(ascii: "/")
         ? path : FileManager.default.currentDirectoryPath + "/" + path)
     // Tried now, so that the warning comes early.
-    guard file.succeeds({ try OutputFile(at: file.path).checkWritable() }) else { return nil }
-    atexit { TraceFile.requested?.saveAtExit() }
-    return file
+    return file.succeeds { try OutputFile(at: file.path).checkWritable() } ? file : nil
   }()
 
   package let recorder = Recorder(queues: nil, keeping: .latest, capacity: requestedCapacity())
   private let path: String
-  private let owner = getpid()
-  private let lock = NSLock()
-  private var isSaved = false
 
   private init(path: String) {
     self.path = path
   }
 
-  /// Has SIGINT and SIGTERM write the file as well. It may be called only once.
+  /// Has `exit`, SIGINT and SIGTERM write the file. It may be called only once.
   ///
   /// `isNapping` is called in a signal handler, to ask if the thread is in a sleep of MiniOps' own.
-  package func saveOnSignal(isNapping: @escaping @Sendable () -> Bool) {
+  package func saveAtEndOfProcess(isNapping: @escaping @Sendable () -> Bool) {
     Termination.intercept(suspending: ThreadSuspension(isNapping: isNapping)) { self.save() }
   }
 
-  private func saveAtExit() {
-    // A forked child inherits the exit handler, and perhaps a lock that nobody will release.
-    guard getpid() == owner else { return }
-    save()
-    Termination.endIfSignalled()
-  }
-
-  /// An exit and a signal can come together. The second waits until the first has written the file.
   private func save() {
-    lock.withLock {
-      if isSaved { return }
-      isSaved = true
-      let recording = recorder.stop()
-      let data = ChromeTrace.json(of: recording)
-      guard succeeds({ try OutputFile(at: path).replaceContents(with: data) }),
-        let notice = recording.droppedNotice
-      else { return }
-      HostProcess.warn(
-        "the trace is incomplete. \(notice) Raise MINIOPS_TRACE_CAPACITY to keep more.")
-    }
+    let recording = recorder.stop()
+    let data = ChromeTrace.json(of: recording)
+    guard succeeds({ try OutputFile(at: path).replaceContents(with: data) }),
+      let notice = recording.droppedNotice
+    else { return }
+    HostProcess.warn(
+      "the trace is incomplete. \(notice) Raise MINIOPS_TRACE_CAPACITY to keep more.")
   }
 
   /// Warns if `writing` fails.
