@@ -70,6 +70,12 @@ import Testing
     expect(try trace.replay(), isLimitedBy: .criticalPath, bound: 10, saying: "cannot see")
   }
 
+  @Test func theMainThreadIsALimitThatCannotBeRaised() throws {
+    var trace = MadeUpTrace(limit: 1, ["main": true, "underlying_queue": 1])
+    for _ in 0..<5 { trace.add("draw", sleeps: 10) }
+    expect(try trace.replay(limit: 8), isLimitedBy: .limit, bound: 50, saying: "The main thread")
+  }
+
   @Test func aSerialDispatchQueueIsALimit() throws {
     var trace = MadeUpTrace(limit: -1, ["underlying_queue": 1])
     for _ in 0..<5 { trace.add("write", sleeps: 10) }

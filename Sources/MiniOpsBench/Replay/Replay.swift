@@ -5,6 +5,7 @@ package struct Replay: Sendable {
     package let name: String
     /// Nil if it is a serial Dispatch queue underneath that limits it.
     package let limit: Int?
+    package let isMain: Bool
     /// How long its operations under that limit take, all together.
     package let workSeconds: Double
     /// The names of those that take most of that.
@@ -194,6 +195,7 @@ private struct Subject {
     let members = own.filter { limits[$0] == limit }
     return Replay.FullQueue(
       name: trace.queues[queue].name, limit: plan.queues[queue].isSerialized ? nil : limit,
+      isMain: trace.queues[queue].isMain,
       workSeconds: members.map(plan.duration(ofJob:)).reduce(0, +) / 1e9,
       operations: largest(2, of: members, by: plan.duration(ofJob:)) { operation(of: $0).name })
   }

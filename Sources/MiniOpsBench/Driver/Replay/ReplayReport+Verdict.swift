@@ -50,12 +50,15 @@ extension ReplayReport {
         return verdict(
           "A limit holds it back. \(gain).", queue: computing.queue, operations: [])
       }
-      let cause =
-        full.limit.map { "The limit of \($0) on \(full.name.quoted)" }
-        ?? "The serial Dispatch queue under \(full.name.quoted)"
+      let (cause, advice) =
+        switch full.limit {
+        case _ where full.isMain: ("The main thread", "; move work to another queue.")
+        case let limit?: ("The limit of \(limit) on \(full.name.quoted)", "; try one with --limit.")
+        case nil: ("The serial Dispatch queue under \(full.name.quoted)", ".")
+        }
       return verdict(
         "\(cause) holds it back, as \(full.workSeconds.asTime) of work must pass through it. "
-          + gain + (full.limit == nil ? "." : "; try one with --limit."),
+          + gain + advice,
         queue: full.name, operations: full.operations)
     case .cores:
       return verdict(
