@@ -130,6 +130,49 @@ import Testing
     }
   }
 
+  @Test func aTaskSaysThatItWaitsForARateLimit() throws {
+    try check { _, _ in
+      let limit = RateLimit(1, per: .seconds(20))
+      return Array(repeating: { try await limit.run {} }, count: 3)
+    } _: {
+      #expect($0.verdict == .busy && $0.causes.map(\.operationCount) == [2], "\($0)")
+      #expect($0.description.contains("waiting for a rate limit"), "\($0)")
+    }
+  }
+
+  @Test func aTaskThatHangsIsNotAdvisedToFinishItself() throws {
+    try check { _, simulation in
+      [{ try await simulation.sleep(99) }]
+    } _: {
+      #expect(
+        $0.description.contains("continuation") && !$0.description.contains("start()"), "\($0)")
+    }
+  }
+
+  @Test(arguments: [1, 3], [QueueDiagnosis.Cause.Kind.neverAdded, .suspended, .dependencyCycle])
+  func aChildLeadsToWhatKeepsItsGroupFromStarting(depth: Int, kind: QueueDiagnosis.Cause.Kind) {
+    let (queue, host) = (OperationQueue(), makeQueue(limit: 1, isSuspended: kind == .suspended))
+    let (child, after) = (Operation(), Operation())
+    let groups = (0..<depth).map { _ in OperationGroup(limit: 1) }
+    for (group, member) in zip(groups, groups.dropFirst().map { $0 as Operation } + [child]) {
+      group.add(member)
+    }
+    (groups[0].name, child.name) = ("outermost", "child")
+    if kind == .dependencyCycle { groups[0].addDependency(child) }
+    if kind != .neverAdded { host.addOperation(groups[0]) }
+    after.addDependency(child)
+    queue.addOperation(after)
+
+    let diagnosis = queue.diagnose()
+    #expect(diagnosis.verdict == .stuck && diagnosis.causes.map(\.kind) == [kind], "\(diagnosis)")
+    #expect(diagnosis.description.contains(#""outermost""#), "\(diagnosis)")
+
+    groups[0].removeDependency(child)
+    if kind == .neverAdded { host.addOperation(groups[0]) }
+    host.isSuspended = false
+    for waited in [queue, host] { waited.waitUntilAllOperationsAreFinished() }
+  }
+
   @Test func whatLiesBehindATimeoutIsNamedAndNotCertain() throws {
     try check { _, _ in
       let other = makeQueue(limit: 1, isSuspended: true)

@@ -17,6 +17,8 @@ public final class OperationGroup: Operation, ProgressReporting, @unchecked Send
     case over
   }
 
+  private static var defaultName: String { "OperationGroup" }
+
   /// Counts one unit for each child, which is complete once that has finished, cancelled or not.
   ///
   /// A group that finishes with no children counts as one unit.
@@ -74,7 +76,8 @@ public final class OperationGroup: Operation, ProgressReporting, @unchecked Send
   private func setUpQueue(limit: Int) {
     requireArgument("limit", limit, of: "OperationGroup", limit > 0, use: "1 or more")
     queue.maxConcurrentOperationCount = limit
-    queue.name = "OperationGroup"
+    queue.name = Self.defaultName
+    queue.owningGroup = self
   }
 
   deinit {
@@ -120,6 +123,9 @@ public final class OperationGroup: Operation, ProgressReporting, @unchecked Send
     return true
   }
 
+  /// Reports and traces also call the children's queue by it.
+  public override var name: String? { didSet { queue.name = name ?? Self.defaultName } }
+
   /// Always true.
   public override var isAsynchronous: Bool { true }
 
@@ -136,7 +142,6 @@ public final class OperationGroup: Operation, ProgressReporting, @unchecked Send
     // The children of a cancelled group must pass through the queue as well, in order to finish.
     _ = beginWork()
     if hasFinishedForGood { return }
-    if let name = nameAsStored { queue.name = name }
     let host = currentQueue
     queue.qualityOfService = effectiveQualityOfService(in: host)
     let wait = DeclaredWait.of(self, for: .queue(queue))

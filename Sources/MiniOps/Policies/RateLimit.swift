@@ -46,7 +46,7 @@ private final class SlidingWindow: @unchecked Sendable {
 
   func admitOne(isolation: isolated (any Actor)?) async throws {
     var lastSleep: Promise<Void>?
-    try await line.pass(isolation: isolation) { retry in
+    try await line.pass(isolation: isolation, willWait: { .rateLimit }) { retry in
       try lastSleep?.resultSoFar?.get()
       let now = stopwatch.now
       starts = starts.drop { $0 + period <= now }

@@ -1,9 +1,11 @@
 import Foundation
 import MiniOps
+import MiniOpsCore
+import MiniOpsExtras
 import TestSupport
 import Testing
 
-/// Each test runs a program in a process of its own, which uses nothing from `MiniOpsExtras`.
+/// Each test runs a program in a process of its own.
 @Suite(.spawning) struct WatchdogTests {
   @Test func oneStallIsReportedOnceWithEveryQueue() async {
     await #expect(processExitsWith: .success) {
@@ -170,6 +172,27 @@ import Testing
         for _ in 0..<6 { try errors.waitForALaterStall() }
         #expect(errors.count(of: "is slow") == 1, "\(errors.text)")
         shared.resume()
+      }
+    }
+  }
+
+  @Test func aWaitForARateLimitIsNeverReported() async {
+    await #expect(processExitsWith: .success) {
+      try await watching(every: "0.05") { errors in
+        let isWaiting = Locked(false)
+        let task = TaskOperation {
+          let wait = DeclaredWait.ofCurrentTask(for: .rateLimit)
+          defer { wait?.end() }
+          isWaiting.update { $0 = true }
+          try await Task.sleep(for: .seconds(Patience.long))
+        }
+        makeQueue("paced").addOperation(task)
+        try isWaiting.wait { $0 }
+        for _ in 0..<3 { try errors.waitForALaterStall() }
+        #expect(
+          !errors.text.contains("rate limit") && !errors.text.contains("not finished"),
+          "\(errors.text)")
+        task.cancel()
       }
     }
   }

@@ -24,6 +24,8 @@ package final class DeclaredWait: @unchecked Sendable {
     case room(in: OperationQueue, backlog: Int, backlogAhead: @Sendable () -> Int = { .max })
     /// Until one of its holders lets go.
     case resource(SharedResource)
+    /// Until its turn, which time alone brings.
+    case rateLimit
   }
 
   /// Whether it holds a thread.
@@ -80,6 +82,11 @@ package final class DeclaredWait: @unchecked Sendable {
     let wait = DeclaredWait(for: target, isBlocking: false) { false }
     wait.attach(to: operation)
     return wait
+  }
+
+  /// The wait of a group's child for the group to start.
+  static func forStart(of group: Operation) -> DeclaredWait {
+    DeclaredWait(for: .operation(group), isBlocking: false) { group.history.hasStarted }
   }
 
   /// Runs `body`, which will be cancelled if it takes too long. Its waits are followed, but

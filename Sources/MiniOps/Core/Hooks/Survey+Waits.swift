@@ -35,7 +35,11 @@ extension Survey {
     -> Bool
   {
     guard let wait, let target = wait.target else { return false }
-    link(to: vertex(for: target), reason ?? (wait.isBlocking ? .blockingWait : .suspendedWait))
+    guard let awaited = vertex(for: target) else {
+      if reason != .waitOfAnotherTask { graph.rateLimited.insert(index) }
+      return false
+    }
+    link(to: awaited, reason ?? (wait.isBlocking ? .blockingWait : .suspendedWait))
     followedWaits.append((index, wait))
     return true
   }
@@ -56,8 +60,9 @@ extension Survey {
     }
   }
 
-  private mutating func vertex(for target: DeclaredWait.Target) -> Int {
+  private mutating func vertex(for target: DeclaredWait.Target) -> Int? {
     switch target {
+    case .rateLimit: return nil
     case .operation(let operation): return vertex(for: operation)
     case .queue(let queue): return vertex(for: .empty, in: index(of: queue))
     case .room(let queue, let backlog, let backlogAhead):

@@ -114,6 +114,9 @@ package struct Survey {
       // One that was added after its queue's snapshot is left alone.
       let isUntouched = !own.wasAdded && !own.hasStarted
       linkDependencies(of: own, at: index, areAwaited: isUntouched)
+      if let group = queue.flatMap({ queues[$0].queue.owningGroup }) {
+        follow(.forStart(of: group), from: index, as: .unstartedGroup)
+      }
       if isUntouched && follow(own.wait, from: index) { return .beingAdded }
       return isUntouched ? .neverAdded : own.hasStarted ? .running : .waiting
     }
@@ -238,9 +241,10 @@ package struct Survey {
   private mutating func add(_ operation: Operation, in queue: Int?, at position: Int? = nil) -> Int
   {
     let type = type(of: operation)
-    let facts = WaitGraph.OperationFacts(
+    var facts = WaitGraph.OperationFacts(
       of: operation, isPlain: type == Operation.self || type == BlockOperation.self,
       wasCancelled: operation.history.wasCancelled)
+    facts.isTask = operation is any TaskBacked
     let index = add(
       WaitGraph.Vertex(
         state: .waiting, operation: facts, queue: queue, isBarrier: operation.isBarrier))

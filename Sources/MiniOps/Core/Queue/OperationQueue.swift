@@ -44,6 +44,8 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   @exclusivity(unchecked) final var executor: any QueueExecutor = Platform.sharedExecutor
   @exclusivity(unchecked) final var storedProgress: QueueProgress?
   @exclusivity(unchecked) final var storedName: String?
+  /// The operation whose children this runs. It is set before any other thread has the queue.
+  package final weak var owningGroup: Operation?
 
   /// Creates a queue with the default limit.
   public override init() {

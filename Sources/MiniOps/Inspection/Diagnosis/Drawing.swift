@@ -103,7 +103,8 @@ package struct Drawing {
       case .suspendedWait: ["style=dashed", "label=\"awaits\""]
       case .waitWithDeadline, .waitOfAnotherTask: ["style=dashed", "label=\"may await\""]
       case .obstacle: ["style=dashed", "label=needs"]
-      case .barrierAhead, .addedEarlier, .requirement, .occupant, .threadHolder: ["style=dashed"]
+      case .barrierAhead, .addedEarlier, .unstartedGroup, .requirement, .occupant, .threadHolder:
+        ["style=dashed"]
       }
     if analysis.isOnCycle(edge, from: vertex) { attributes.append(Self.cycleStyle) }
     let list = attributes.isEmpty ? "" : " [\(attributes.joined(separator: ", "))]"

@@ -28,6 +28,8 @@ package struct WaitGraph {
     /// Whether its class says nothing about it.
     package let isPlain: Bool
     let wasCancelled: Bool
+    /// Whether it finishes when a task ends.
+    package var isTask = false
 
     package init(of object: AnyObject, isPlain: Bool, wasCancelled: Bool) {
       (id, type) = (ObjectIdentifier(object), Swift.type(of: object))
@@ -149,6 +151,8 @@ package struct WaitGraph {
     case barrierAhead
     /// From a barrier to an operation since the barrier before.
     case addedEarlier
+    /// From a child to its group, which has yet to start.
+    case unstartedGroup
     case blockingWait
     /// A wait that holds no thread, such as an `await`.
     case suspendedWait
@@ -188,6 +192,8 @@ package struct WaitGraph {
   package var obstacles: [Int: ObstacleFacts] = [:]
   /// What running operations hold of resource pools, in words.
   package var holdings: [Int: String] = [:]
+  /// The tasks that wait for their turn at a rate limit.
+  package var rateLimited: Set<Int> = []
   /// The vertices with an edge that went out of date during the survey.
   package var movedOn: Set<Int> = []
   /// The operations whose overrides were given up on.

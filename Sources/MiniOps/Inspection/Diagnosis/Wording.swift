@@ -40,6 +40,11 @@ struct Wording {
     finding.edges.contains { graph.reasons[$0] == .suspendedWait || graph.reasons[$0].isLooseWait }
   }
 
+  /// Nobody finishes those by hand, so they need other advice than callbacks do.
+  private var areAllTasks: Bool {
+    finding.vertices.allSatisfy { graph.vertices[$0].operation?.isTask ?? true }
+  }
+
   private var concernsSwiftsPool: Bool {
     if case .condition(.taskThreadFree) = first.state { true } else { false }
   }
@@ -164,7 +169,7 @@ struct Wording {
     }
     switch first.state {
     case .foreign: text = "\(count.counting("Foundation operation")) \(has) not finished"
-    case .inFlight: text += " \(has) returned from start() and not finished"
+    case .inFlight where !areAllTasks: text += " \(has) returned from start() and not finished"
     default: text += " \(has) started and not finished"
     }
     if let snapshot, let limit = snapshot.limit, limit > 0, snapshot.slotsInUse >= limit {
@@ -178,6 +183,7 @@ struct Wording {
       let held = graph.heldResources[vertex].map { names.label($0) }
       return names.label(vertex)
         + ((held ?? graph.holdings[vertex]?.printable).map { ", which holds \($0)" } ?? "")
+        + (graph.rateLimited.contains(vertex) ? ", waiting for a rate limit" : "")
         + (graph.looseWait(of: vertex).map { ", in which a task \(awaiting($0))" } ?? "")
     }
     return text + ":\n" + lines
@@ -208,6 +214,7 @@ struct Wording {
     return switch graph.reasons[edge] {
     case .dependency: "\(waiter) depends on \(awaited)"
     case .barrierAhead: "\(waiter) was added after \(awaited)"
+    case .unstartedGroup: "\(waiter) is a child of \(awaited), which has not started"
     case .addedEarlier: "\(waiter) waits for the earlier \(awaited)"
     case .blockingWait where graph.vertices[to].operation == nil:
       "\(waiter) is blocked until \(queue(of: to)) is empty"
@@ -278,10 +285,10 @@ struct Wording {
     case .unfinished where first.state == .foreign:
       "If it stays so, check that each was added to a Foundation queue, and that this queue runs."
     case .unfinished where first.state.isBetweenSteps:
-      "If it stays so, look for an isReady override that is blocked, or for an OperationGroup that "
-        + "never starts."
-    case .unfinished where first.operation == nil:
-      "If it stays so, look for what the task awaits, or for a lock or a loop that holds it up."
+      "If it stays so, look for an isReady override that is blocked."
+    case .unfinished where areAllTasks:
+      "If it stays so, look for what the task awaits, such as a continuation that is never resumed, "
+        + "or for a lock or a loop that holds it up."
     case .unfinished where first.state == .inFlight:
       "If it stays so, check that every path finishes the operation, errors and cancellation too, "
         + "and that it does not await work that needs its slot."

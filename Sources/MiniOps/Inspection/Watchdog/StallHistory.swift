@@ -112,11 +112,8 @@ struct StallHistory {
   {
     // A delay is meant to last.
     if survey.graph.vertices[finding.vertices[0]].state == .delayed { return [] }
-    // Work that awaits something under a timeout is waiting its turn, or else that has a cause of its
-    // own. A child task's wait is no such excuse, since its parent or a sibling may be hung.
-    let vertices = finding.vertices.filter { vertex in
-      finding.kind != .unfinished
-        || survey.graph.looseWait(of: vertex).map { survey.graph.reasons[$0] } != .waitWithDeadline
+    let vertices = finding.vertices.filter {
+      finding.kind != .unfinished || !survey.graph.isWaitingItsTurn($0)
     }
     func objects(of vertices: [Int]) -> [(vertex: Int, object: AnyObject)] {
       vertices.compactMap { vertex in survey.object(at: vertex).map { (vertex, $0) } }
@@ -178,5 +175,13 @@ struct StallHistory {
       stuckQueues.insert(serial)
       return !earlier.contains(serial)
     }
+  }
+}
+
+extension WaitGraph {
+  /// Work that awaits a rate limit is. So is work that awaits something under a timeout, or else that has a
+  /// cause of its own. A child task's wait is no such excuse, since its parent or a sibling may be hung.
+  fileprivate func isWaitingItsTurn(_ vertex: Int) -> Bool {
+    rateLimited.contains(vertex) || looseWait(of: vertex).map { reasons[$0] } == .waitWithDeadline
   }
 }

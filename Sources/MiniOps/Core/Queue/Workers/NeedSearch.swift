@@ -115,7 +115,7 @@ struct NeedSearch {
     case .queue(let queue): stack.append(.drain(queue))
     case .resource(let resource) where resource.capacity == 1:
       push(resource.holders.compactMap(\.state.wait), as: Step.wait)
-    case .resource, .room, nil: break
+    case .resource, .room, .rateLimit, nil: break
     }
   }
 
