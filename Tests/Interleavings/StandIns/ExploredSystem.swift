@@ -61,7 +61,9 @@ package struct ExploredSystem {
 /// Stands in for the real `Platform`. Computing takes no time here.
 enum Platform {
   static var coreCount: Int { poolLimits().width }
-  static func poolLimits(programThreads: Int = 0) -> PoolLimits { ExploredSystem.current.limits }
+  static func poolLimits(programThreads: Int = 0, quota: Int = .max) -> PoolLimits {
+    ExploredSystem.current.limits
+  }
   static var processorTimeOfThread: Nanoseconds { 0 }
 
   static var sharedExecutor: any QueueExecutor {
@@ -117,4 +119,5 @@ struct UsageMeter {
   let threadsOfOthers = 0
 
   mutating func read() -> Resources { Resources() }
+  mutating func readQuota() -> Int { .max }
 }

@@ -70,6 +70,15 @@ import Testing
       #expect(limits.quota == 1 && limits.threads == 100)
     }
 
+    @Test func aNewQuotaIsFollowedAndAFailedReadingChangesNothing() {
+      let files = ["/proc/self/cgroup": "0::/\n", "/sys/fs/cgroup/cpu.max": "800000 100000\n"]
+      var meter = QuotaMeter(quota: 1, at: 0)
+      let quotas = [(500, true), (1_000, true), (2_000, false)].map { time, isReadable in
+        meter.quota(at: .milliseconds(time)) { isReadable ? files[$0] : nil }
+      }
+      #expect(quotas == [1, 8, 8])
+    }
+
     @Test func missingFilesLimitNothing() {
       let limits = ResourceLimits { _ in nil }
       #expect([limits.quota, limits.threads, limits.memory] == [.max, .max, .max])

@@ -277,6 +277,38 @@ struct PoolCaseTests {
     #expect(try #require(outcome.finishTime) < 2_500 * .millisecond)
   }
 
+  @Test(arguments: [1, 2, 4], [1_000, 2_000, 10_000])
+  func aQuotaDoesNotSlowSleepsInManyQueues(quota: Int, microseconds: Int) throws {
+    let count = 64 * 400_000 / microseconds / 4
+    let outcome = run(
+      on: .init(cores: 64, quota: quota), groups: [.init(count: count)],
+      .add(Batch(count, to: 0, body: [.sleep(microseconds)])))
+    // Foundation takes 100 ms.
+    #expect(try #require(outcome.finishTime) < 150 * .millisecond)
+  }
+
+  @Test(arguments: [1, 2, 4]) func aQuotaDoesNotSlowRoundsOfSleeps(quota: Int) throws {
+    let round = Step.addAndWait(Batch(64, to: 0, body: [.sleep(1_000)]))
+    let outcome = run(
+      on: .init(cores: 64, quota: quota),
+      .add(Batch(1, to: 0, body: Array(repeating: round, count: 100))))
+    #expect(try #require(outcome.finishTime) < 250 * .millisecond)
+  }
+
+  /// The sleeps are either over, or never end, or go on one by one.
+  @Test(
+    arguments: [(64, [.sleep(1_000)]), (8, [.park]), (1, [.sleep(20_000)])]
+      as [(Int, [BlockingProgram.Step])])
+  private func computingKeepsToTheQuotaAfterOrBesideSleeps(width: Int, sleep: [Step]) {
+    let body: [Step] = [.hold(megabytes: 1, descriptors: 0), .compute(5_000)]
+    let outcome = run(
+      on: .init(cores: 64, quota: 2), groups: [.init(limit: width), .init(count: 300)],
+      .add(Batch(sleep == [.park] ? width : 200, to: 0, body: sleep)),
+      .sleep(width == 64 ? 300_000 : 0),
+      .add(Batch(300, to: 1, body: body)))
+    #expect(outcome.peak.megabytes <= (width == 1 ? 4 : 2))
+  }
+
   @Test func aThreadThatHasJustWokenIsNotTakenForASpinner() {
     let body: [Step] = [.hold(megabytes: 300, descriptors: 0), .withLock(0, [.compute(1_000)])]
     let outcome = run(

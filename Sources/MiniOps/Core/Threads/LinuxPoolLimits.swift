@@ -2,13 +2,13 @@
   import Foundation
 
   extension Platform {
-    /// Read afresh each time, as a program may change its own limits.
-    static func poolLimits(programThreads: Int = 0) -> PoolLimits {
+    /// Those that a program can change itself are read afresh each time.
+    static func poolLimits(programThreads: Int = 0, quota: Int = resources.quota) -> PoolLimits {
       let threads = min(resources.threads, softLimit(of: .threads))
       // Stacks count as data too. Not all address space does, so this errs towards fewer threads.
       let addressSpace = min(softLimit(of: .addressSpace), softLimit(of: .data))
       return PoolLimits(
-        cores: CoreSet.allowed.count, quota: resources.quota,
+        cores: CoreSet.allowed.count, quota: quota,
         spareThreads: threads - programThreads,
         resources: Resources(
           memory: resources.memory, descriptors: softLimit(of: .descriptors),

@@ -75,6 +75,11 @@
     /// The threads of other processes that count against the same limit, children included.
     private(set) var threadsOfOthers = 0
     private var nextCountOfOthers: Nanoseconds = 0
+    private var quotaMeter = QuotaMeter(quota: Platform.resources.quota, at: .now)
+
+    mutating func readQuota() -> Int {
+      quotaMeter.quota(at: .now, reading: Platform.contents(ofSystemFile:))
+    }
 
     mutating func read() -> Resources {
       if let status = TaskStatus(in: "/proc/thread-self") {

@@ -27,7 +27,7 @@
         reading.threads += max(children.reduce(0) { $0 + $1.threadCount }, meter.threadsOfOthers)
         (usage, programThreads) = (reading, max(0, reading.threads - poolThreads))
       }
-      let limits = Platform.poolLimits(programThreads: programThreads)
+      let limits = Platform.poolLimits(programThreads: programThreads, quota: meter.readQuota())
       let cost = Platform.processorTimeOfThread - began
 
       let waiters = pool.update { now in

@@ -9,12 +9,17 @@
     /// In bytes.
     private(set) var memory = Int.max
 
+    /// False if `/proc` could not be read, so that nothing is known.
+    let isKnown: Bool
+
     /// `read` returns the contents of a file under `/proc` or `/sys`.
     init(reading read: (String) -> String?) {
       func numbers(in path: String) -> [Int?] {
         (read(path) ?? "").split(whereSeparator: \.isWhitespace).map { Int($0) }
       }
-      for folder in Self.groupFolders(from: read("/proc/self/cgroup") ?? "") {
+      let membership = read("/proc/self/cgroup")
+      isKnown = membership != nil
+      for folder in Self.groupFolders(from: membership ?? "") {
         // Version 2 has the quota and its period in one file, and version 1 in two.
         let cpu = ["cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"]
           .flatMap { numbers(in: "\(folder)/\($0)") }
@@ -44,6 +49,27 @@
         let root = fields[1].isEmpty ? "/sys/fs/cgroup" : "/sys/fs/cgroup/\(fields[1])"
         return fields[2].split(separator: "/").reduce([root]) { $0 + ["\($0[$0.count - 1])/\($1)"] }
       }
+    }
+  }
+
+  /// Follows the CPU quota, since a container can be resized while it runs.
+  struct QuotaMeter {
+    private static var interval: Nanoseconds { .milliseconds(1_000) }
+
+    private var quota: Int
+    private var nextReading: Nanoseconds
+
+    init(quota: Int, at now: Nanoseconds) {
+      (self.quota, nextReading) = (quota, now + Self.interval)
+    }
+
+    /// It calls `read` at most once a second.
+    mutating func quota(at now: Nanoseconds, reading read: (String) -> String?) -> Int {
+      guard now >= nextReading else { return quota }
+      nextReading = now + Self.interval
+      let limits = ResourceLimits(reading: read)
+      if limits.isKnown { quota = limits.quota }
+      return quota
     }
   }
 #endif

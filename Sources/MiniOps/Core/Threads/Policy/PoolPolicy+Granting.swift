@@ -12,6 +12,8 @@ struct ChoiceContext {
 extension PoolPolicy {
   enum Reason {
     case floor, extra, knownWait, outsidersWait
+    /// The floor, ahead of a review.
+    case beyondQuota
     /// Extra threads, out of order.
     case oldest, newcomer, guess
   }
@@ -54,6 +56,7 @@ extension PoolPolicy {
     let hasCore = floorHasCore(in: tier, at: now) || context.mayBlockAgain
     let choice = hasCore ? chooseForCore(in: context) : nil
     return choice ?? chooseBesideBusyCores(in: context)
+      ?? positionBeyondQuota(in: context).map { ($0, .beyondQuota) }
       ?? positionOfGuess(in: context).map { ($0, .guess) }
   }
 
@@ -130,7 +133,8 @@ extension PoolPolicy {
       timeSlice: TimeSlice(
         length: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
         isStrict: isBeyondFloor && isWide(request.client)),
-      turnCount: homes[home.index].turnCount, activity: .computing)
+      turnCount: homes[home.index].turnCount,
+      activity: reason == .beyondQuota ? .unseen : .computing)
     thread.servesOutsider = reason == .outsidersWait
     thread.isGuess =
       reason == .guess

@@ -77,6 +77,8 @@ extension PoolPolicy {
     var isUrgent = false
     for tier in tiers.indices {
       shrinkFloor(in: tier, at: now)
+      tiers[tier].quotaAllowance.endReview(
+        of: tiers[tier].threads, width: limits.width, at: now)
       tiers[tier].floor.noteReview(findingWork: !tiers[tier].requests.isEmpty, at: now)
       if beginsPeriod { growFloor(in: tier) }
       guard !tiers[tier].requests.isEmpty else {
@@ -136,6 +138,7 @@ extension PoolPolicy {
         $0.arrival = max($0.arrival, seen.arrival)
       }
     }
+    tiers[known.client.qos.index].quotaAllowance.note(activity, after: known.activity)
     if !isBlocked { busyThreads[seen.thread]?.lastSeenComputing = now }
     if isBlocked && !known.activity.isBlocked {
       review.closeLooks.earn()

@@ -34,6 +34,7 @@ struct PoolPolicy<Job>: ~Copyable {
     /// How long the longest recent body kept a core. It fades with each turn.
     var longestBody: Nanoseconds = 0
     var oldestShare = OldestShare()
+    var quotaAllowance = QuotaAllowance()
     /// Why the last request got its thread, guesses aside.
     var lastReason = Reason.floor
     /// Set by a review, until a guess has been made or none can be.
@@ -147,12 +148,14 @@ struct PoolPolicy<Job>: ~Copyable {
     if hasBlocked && finishes > 0 {
       blockedWork = BlockedWork(finishes: blockedWork.finishes + finishes, lastFinish: now)
     }
+    // While bodies begin without a review, a turn that none has seen is no sign of computing.
+    let isUnknown = thread.lastSeenComputing == nil && mostUnseen(in: tier, at: now) > 0
     vacate(thread, at: now) { [total = blockedWork.finishes] client in
       guard finishes > 0 else { return }
       client.recordFinishes(finishes, of: total, on: thread, at: now)
       client.blocksOften = hasBlocked
       hasBlocked = client.hasBlockedLately(at: now)
-      client.onlyComputes = !hasBlocked
+      client.onlyComputes = !hasBlocked && (client.onlyComputes || !isUnknown)
     }
     let timeOnCore = hasBlocked ? thread.timeSeenOnCore : thread.timeOnCore(at: now)
     countTimeOnCore(timeOnCore, of: thread, at: now)

@@ -99,6 +99,8 @@ struct TurnResult {
 struct BusyThread {
   enum Activity {
     case computing
+    /// Granted beyond a CPU quota in the belief that it would block. No review has looked yet.
+    case unseen
     /// In one body for so long that it may be spinning for work that has no thread.
     case longRunning
     /// Asleep while a child process computes for it.
@@ -109,7 +111,7 @@ struct BusyThread {
     case waiting
 
     var isBlocked: Bool { self == .blocked || self == .waiting }
-    var isRunnable: Bool { self == .computing || self == .longRunning }
+    var isRunnable: Bool { self == .computing || self == .unseen || self == .longRunning }
     var takesCore: Bool { self == .computing || self == .awaitingChild }
   }
 
@@ -167,6 +169,7 @@ struct ThreadCounts {
   private(set) var busyComputing = 0
   private(set) var computingForWaits = 0
   private(set) var forOutsiders = 0
+  private(set) var unseen = 0
   private(set) var longRunning = 0
   private(set) var blocked = 0
   private(set) var onTrial = 0
@@ -183,6 +186,7 @@ struct ThreadCounts {
     if thread.activity == .computing && !thread.servesWait { busyComputing += change }
     if thread.activity.takesCore && thread.servesWait { computingForWaits += change }
     if thread.servesOutsider { forOutsiders += change }
+    if thread.activity == .unseen { unseen += change }
     if thread.activity == .longRunning { longRunning += change }
     if thread.activity.isBlocked { blocked += change }
     if thread.isOnTrial { onTrial += change }
