@@ -7,10 +7,10 @@ import Testing
 /// Programs that need a machine which the tests may not have, or that the search is slow to find.
 @Suite(.blocking, .plainArithmetic)
 struct PoolCaseTests {
-  private typealias Batch = BlockingProgram.Batch
-  private typealias Step = BlockingProgram.Step
+  typealias Batch = BlockingProgram.Batch
+  typealias Step = BlockingProgram.Step
 
-  private func run(
+  func run(
     on machine: BlockingProgram.Machine, groups: [BlockingProgram.QueueGroup] = [.init()],
     _ main: Step...
   ) -> Outcome {
@@ -21,19 +21,12 @@ struct PoolCaseTests {
   }
 
   /// For a long program with a bound of its own, which is tighter than Foundation's time.
-  private func time(cores: Int, groups: [BlockingProgram.QueueGroup], _ main: [Step]) throws
+  func time(cores: Int, groups: [BlockingProgram.QueueGroup], _ main: [Step]) throws
     -> VirtualTime
   {
     let program = BlockingProgram(machine: .init(cores: cores), groups: groups, main: main)
     var pool = MiniOpsPool(CompiledProgram(program))
     return try #require(pool.run().finishTime)
-  }
-
-  @Test(arguments: [2, 15]) func aQuotaDoesNotKeepSpinnersFromTheirWork(spinners: Int) throws {
-    let outcome = run(
-      on: .init(cores: 16, quota: 1), groups: [.init(), .init()],
-      .add(Batch(spinners, to: 0, body: [.spinOn(0)])), .add(Batch(1, to: 1, body: [.set(0)])))
-    #expect(try #require(outcome.finishTime) <= 500 * .millisecond)
   }
 
   @Test(arguments: [1, 2, 3, 4, 5, 6, 8, 10, 14, 20, 30])
@@ -42,18 +35,6 @@ struct PoolCaseTests {
     let outcome = run(on: .init(cores: 54, quota: 1), .add(Batch(54, to: 0, body: body)))
     let computing = VirtualTime(54 * milliseconds) * .millisecond
     #expect(try #require(outcome.finishTime) <= computing * 8 / 5 + 50 * .millisecond)
-  }
-
-  /// No body is long enough to be taken for a spinner.
-  @Test(arguments: [(20, 1, 100), (13, 3, 300), (64, 2, 40)])
-  func aQuotaStopsHoldingTheFloorBackOnceNothingFinishes(cores: Int, quota: Int, milliseconds: Int)
-    throws
-  {
-    let outcome = run(
-      on: .init(cores: cores, quota: quota),
-      .add(Batch(cores - 1, to: 0, body: [.compute(1_000 * milliseconds), .park])),
-      .add(Batch(1, to: 0, body: [])))
-    #expect(try #require(outcome.finishTime) <= 500 * .millisecond)
   }
 
   @Test(arguments: [BlockingProgram.Quality.utility, .default])
@@ -157,16 +138,6 @@ struct PoolCaseTests {
     #expect(PoolComparison().promisesBroken(by: program, among: [.finishes]).isEmpty)
   }
 
-  @Test(arguments: [2, 8, 64]) func aQuotaDoesNotPutOffTheThreadAfterTenSeconds(cores: Int) throws {
-    let program = BlockingProgram(
-      machine: .init(cores: cores, quota: 1), groups: [.init()],
-      main: [
-        .add(Batch(cores + 1, to: 0, body: [.spinOn(0)])), .add(Batch(1, to: 0, body: [.set(0)])),
-      ])
-    var pool = MiniOpsPool(CompiledProgram(program))
-    #expect(try #require(pool.run().finishTime) < 11 * .second)
-  }
-
   @Test(arguments: [1, 2, 8]) func waitsInALoopTakeNothingFromTheFloor(cores: Int) throws {
     let loops = (0..<8 * cores).map { index in
       let wait = Step.addAndWait(Batch(1, to: 2 + index, body: [.compute(20_000)]))
@@ -268,45 +239,6 @@ struct PoolCaseTests {
         + [.sleep(1_000)] + bodies.map { .add(Batch(1, to: 0, body: [$0])) })
     var pool = MiniOpsPool(CompiledProgram(program)) { $0.mostExtras = 0 }
     #expect(pool.run().finishTime != nil)
-  }
-
-  @Test func aQuotaLetsSleepingOverlapComputing() throws {
-    let outcome = run(
-      on: .init(cores: 2, quota: 1),
-      .add(Batch(400, to: 0, body: [.sleep(4_000), .compute(4_000)])))
-    #expect(try #require(outcome.finishTime) < 2_500 * .millisecond)
-  }
-
-  @Test(arguments: [1, 2, 4], [1_000, 2_000, 10_000])
-  func aQuotaDoesNotSlowSleepsInManyQueues(quota: Int, microseconds: Int) throws {
-    let count = 64 * 400_000 / microseconds / 4
-    let outcome = run(
-      on: .init(cores: 64, quota: quota), groups: [.init(count: count)],
-      .add(Batch(count, to: 0, body: [.sleep(microseconds)])))
-    // Foundation takes 100 ms.
-    #expect(try #require(outcome.finishTime) < 150 * .millisecond)
-  }
-
-  @Test(arguments: [1, 2, 4]) func aQuotaDoesNotSlowRoundsOfSleeps(quota: Int) throws {
-    let round = Step.addAndWait(Batch(64, to: 0, body: [.sleep(1_000)]))
-    let outcome = run(
-      on: .init(cores: 64, quota: quota),
-      .add(Batch(1, to: 0, body: Array(repeating: round, count: 100))))
-    #expect(try #require(outcome.finishTime) < 250 * .millisecond)
-  }
-
-  /// The sleeps are either over, or never end, or go on one by one.
-  @Test(
-    arguments: [(64, [.sleep(1_000)]), (8, [.park]), (1, [.sleep(20_000)])]
-      as [(Int, [BlockingProgram.Step])])
-  private func computingKeepsToTheQuotaAfterOrBesideSleeps(width: Int, sleep: [Step]) {
-    let body: [Step] = [.hold(megabytes: 1, descriptors: 0), .compute(5_000)]
-    let outcome = run(
-      on: .init(cores: 64, quota: 2), groups: [.init(limit: width), .init(count: 300)],
-      .add(Batch(sleep == [.park] ? width : 200, to: 0, body: sleep)),
-      .sleep(width == 64 ? 300_000 : 0),
-      .add(Batch(300, to: 1, body: body)))
-    #expect(outcome.peak.megabytes <= (width == 1 ? 4 : 2))
   }
 
   @Test func aThreadThatHasJustWokenIsNotTakenForASpinner() {

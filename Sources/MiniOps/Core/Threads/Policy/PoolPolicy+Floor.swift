@@ -130,7 +130,9 @@ extension PoolPolicy {
     guard threads.computing >= cores else { return }
     let usual = max(2 * limits.width, floorSize(in: tier) + 1)
     let added = min(max(threads.longRunning + threads.computing - usual, 0), 20)
-    let patience = isFirstTime ? Floor.patience : Floor.longPatience << added
+    // Bodies that share a CPU quota last that many times as long.
+    let sharing = max(1, min(threads.computing, limits.cores) / limits.width)
+    let patience = isFirstTime ? Floor.patience * Nanoseconds(sharing) : Floor.longPatience << added
     let long = busyThreads.filter {
       $1.client.qos.index == tier && $1.activity == .computing
         && $1.timeOnCore(at: now) >= patience

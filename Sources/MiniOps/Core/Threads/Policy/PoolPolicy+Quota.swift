@@ -40,15 +40,17 @@ extension PoolPolicy {
     return tiers[tier].quotaAllowance.count(at: now)
   }
 
-  /// A request for which the floor has room and the machine a core, though the quota's look taken.
+  /// A request for which the floor has room and the machine a core, though the quota's cores look taken.
   func positionBeyondQuota(in context: ChoiceContext) -> Int? {
     let (tier, threads) = (context.tier, tiers[context.tier].threads)
     guard threads.unseen < mostUnseen(in: tier, at: context.now),
       threads.computing + threads.unseen < limits.cores,
       floorHasRoom(in: tier)
     else { return nil }
+    // A queue that has not blocked gets the benefit of the doubt for one body.
     func mayBlock(_ request: Request<Job>) -> Bool {
-      clients[request.client]?.onlyComputes == false
+      guard let client = clients[request.client], !client.onlyComputes else { return false }
+      return client.threads.all == 0 || client.hasBlockedLately(at: context.now)
     }
     let oldest = tiers[tier].requests.positionOfOldest
     if mayBlock(tiers[tier].requests[oldest]) { return oldest }
