@@ -73,6 +73,22 @@ import Testing
     }
   }
 
+  @Test func aChildThatHangsIsNamedBehindOneThatWaitsForARateLimit() throws {
+    try check { _, simulation in
+      let limit = RateLimit(1, per: .seconds(20))
+      let body: Body = {
+        try await inParallel(3) { number in
+          guard number == 0 else { return try await limit.run {} }
+          try await simulation.sleep(1)
+          await Operation().untilFinished()
+        }
+      }
+      return [body]
+    } _: {
+      #expect($0.causes.map(\.kind).contains(.neverAdded), "\($0)")
+    }
+  }
+
   @Test func aWaitForRoomLeadsToASuspendedQueue() throws {
     try check { _, _ in
       let other = makeQueue(limit: 1, isSuspended: true)

@@ -23,7 +23,8 @@ extension Survey {
   mutating func followTask(_ task: TaskSlot.State?, from index: Int) -> WaitGraph.State? {
     if follow(task?.wait, from: index) { return .blocked }
     // The oldest is the likeliest to be the one that hangs.
-    if let wait = task?.looseWaits.first(where: { $0.target != nil }) {
+    let waits = task?.looseWaits ?? []
+    if let wait = waits.first(where: \.couldHang) ?? waits.first(where: { $0.target != nil }) {
       follow(wait, from: index, as: wait.hasDeadline ? .waitWithDeadline : .waitOfAnotherTask)
     }
     return nil
@@ -130,5 +131,15 @@ extension Survey {
         .sorted { ($1.threadCount, $0.queue) < ($0.threadCount, $1.queue) }
     }
     return (shortage, waits)
+  }
+}
+
+extension DeclaredWait {
+  /// Whether it is still going on, and for something that time alone will not bring.
+  fileprivate var couldHang: Bool {
+    switch target {
+    case nil, .rateLimit: false
+    default: true
+    }
   }
 }
