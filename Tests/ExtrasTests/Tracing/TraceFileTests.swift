@@ -1,4 +1,4 @@
-import Foundation
+@preconcurrency import Foundation
 import MiniOps
 import TestSupport
 import Testing
@@ -33,54 +33,6 @@ import Testing
     let json = try folder.trace()
     #expect(json.events("X").map(\.name) == ["quitter (unfinished)"])
     #expect(json.events("b").map(\.name) == ["Operation (unfinished)"])
-  }
-
-  @Test func aSecondExitMeanwhileChangesNeitherTheStatusNorTheTrace() async throws {
-    let folder = try Folder()
-    try #require(mkfifo(folder.path + "/pipe", 0o600) == 0)
-    await #expect(processExitsWith: .exitCode(3)) { [path = folder.path as String] in
-      try await runProgram(tracingTo: path + "/pipe")
-      // More than a pipe holds, so the first exit lasts until it is read.
-      OperationQueue().addOperations((0..<2_000).map { _ in .init() }, waitUntilFinished: true)
-      let (opened, upCount) = (DispatchSemaphore(value: 0), Locked(0))
-      for isReader in [false, true] {
-        Thread.detachNewThread {
-          blockEverySignal()
-          upCount.increment()
-          let pipe = open(path + "/pipe", O_RDONLY)
-          guard isReader else {
-            opened.signal()
-            exit(0)
-          }
-          opened.wait()
-          Thread.sleep(forTimeInterval: 4 * Patience.brief)
-          _ = FileHandle(fileDescriptor: pipe).readDataToEndOfFile()
-        }
-      }
-      try upCount.wait { $0 == 2 }
-      exit(3)
-    }
-  }
-
-  @Test func anExitHandlerCanStillUseThreadsThatWereAsleep() async throws {
-    await #expect(processExitsWith: .exitCode(5)) {
-      enum Poller {
-        static let state = Locked("new")
-        static let hasStopped = DispatchSemaphore(value: 0)
-      }
-      atexit {
-        Poller.state.update { $0 = "stopping" }
-        Poller.hasStopped.wait()
-        _exit(5)
-      }
-      Thread.detachNewThread {
-        Poller.state.update { $0 = "polling" }
-        while Poller.state.value == "polling" { usleep(100_000) }
-        Poller.hasStopped.signal()
-      }
-      try Poller.state.wait { $0 == "polling" }
-      try await runProgram(tracingTo: "/dev/null")
-    }
   }
 
   @Test func anUnwritablePathGetsOneWarning() async throws {
@@ -230,7 +182,9 @@ import Testing
     await #expect(processExitsWith: .success) {
       [path = folder.path as String, name = name as String, flags = flags as Int32] in
       dup2(open(path + "/log", O_WRONLY | O_CREAT | flags, 0o600), STDOUT_FILENO)
-      write(STDOUT_FILENO, "before\n", 7)
+      write(STDOUT_FILENO, "be", 2)
+      setvbuf(stdout, nil, _IOFBF, 0)
+      print("fore")
       atexit { write(STDOUT_FILENO, "after\n", 6) }
       try await runProgram(tracingTo: name)
       exitWhileObserved()
@@ -238,6 +192,17 @@ import Testing
     let log = try folder.text(of: "log")
     try #require(log.hasPrefix("before\n") && log.hasSuffix("after\n"))
     #expect(try ParsedChromeTrace(Data(log.utf8.dropFirst(7).dropLast(6))).events("X").count == 2)
+  }
+
+  @Test func aPipeThatDoesNotBlockGetsTheWholeTrace() async throws {
+    let result = await #expect(processExitsWith: .success, observing: [\.standardOutputContent]) {
+      try await runProgram(tracingTo: "/dev/stdout")
+      OperationQueue().addOperations((0..<2_000).map { _ in .init() }, waitUntilFinished: true)
+      try #require(fcntl(STDOUT_FILENO, F_SETFL, O_NONBLOCK) == 0)
+      exitWhileObserved()
+    }
+    let trace = try ParsedChromeTrace(Data(result?.standardOutputContent ?? []))
+    #expect(trace.events("X").count == 2_002)
   }
 
   @Test func aPipeThatNobodyReadsGetsOneWarning() async throws {

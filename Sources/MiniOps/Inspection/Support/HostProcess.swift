@@ -26,7 +26,7 @@ enum HostProcess {
   static func startThread(isSuspendable: Bool = true, _ body: @escaping @Sendable () -> Void) {
     var (all, original) = (sigset_t(), sigset_t())
     sigfillset(&all)
-    if isSuspendable { sigdelset(&all, ThreadSuspension.signalNumber) }
+    if isSuspendable { sigdelset(&all, ThreadSuspension.signal.number) }
     // A new thread inherits the mask.
     pthread_sigmask(SIG_SETMASK, &all, &original)
     Thread.detachNewThread(body)

@@ -1,4 +1,4 @@
-import Foundation
+@preconcurrency import Foundation
 
 /// A file that is replaced whole or not at all.
 struct OutputFile {
@@ -46,6 +46,8 @@ struct OutputFile {
   }
 
   func replaceContents(with data: Data) throws {
+    // What `print` has buffered comes first, or `data` would land inside one of its lines.
+    if descriptor == STDOUT_FILENO { fflush(stdout) }
     if let descriptor { return try Self.write(data, to: descriptor) }
     if isWrittenInPlace { return try Self.write(data, to: path, flags: O_TRUNC) }
     try withDraft(of: data) { draft in
@@ -78,7 +80,10 @@ struct OutputFile {
       var rest = bytes[...]
       while !rest.isEmpty {
         let count = Foundation.write(descriptor, bytes.baseAddress! + rest.startIndex, rest.count)
-        if count < 0 && errno != EINTR { throw Failure() }
+        if count < 0 && errno != EINTR && errno != EAGAIN { throw Failure() }
+        // Whoever shares the descriptor may have made it non-blocking.
+        var room = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
+        if count < 0 { poll(&room, 1, -1) }
         rest = rest.dropFirst(max(0, count))
       }
     }

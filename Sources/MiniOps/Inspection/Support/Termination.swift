@@ -8,14 +8,10 @@ import Synchronization
 /// suspends the rest. One does the job. The other supervises: it resumes the program while the job
 /// waits for a lock. Neither is woken through a descriptor, which the program could close and reuse.
 final class Termination: Sendable {
-  private typealias Handler = @convention(c) (Int32, UnsafeRawPointer?, UnsafeRawPointer?) -> Void
-
   /// Retained for good, and set before the handler is installed.
   private static let installed = Atomic<Unmanaged<Termination>?>(nil)
 
   private let owner = getpid()
-  private let takesInterrupt = wouldEndProcess(SIGINT)
-  private let takesTerminate = wouldEndProcess(SIGTERM)
   /// The first signal that was caught, or 0.
   private let caught = Atomic<Int32>(0)
   private let isExiting = Atomic<Bool>(false)
@@ -24,10 +20,12 @@ final class Termination: Sendable {
   private let wakeUp = DispatchSemaphore(value: 0)
   private let exitMayGoOn = DispatchSemaphore(value: 0)
   private let suspension: ThreadSuspension
+  private let warningIfStuck: StaticString
   private let probe = LockWaitProbe()
 
-  private init(suspension: ThreadSuspension) {
+  private init(suspension: ThreadSuspension, warningIfStuck: StaticString) {
     self.suspension = suspension
+    self.warningIfStuck = warningIfStuck
   }
 
   private static var current: Termination? {
@@ -36,34 +34,42 @@ final class Termination: Sendable {
 
   /// Runs `lastJob` once, on a thread that takes no signal. It may be called only once.
   static func intercept(
-    suspending suspension: ThreadSuspension, lastJob: @escaping @Sendable () -> Void
+    suspending suspension: ThreadSuspension, warningIfStuck: StaticString,
+    lastJob: @escaping @Sendable () -> Void
   ) {
-    let termination = Termination(suspension: suspension)
+    let termination = Termination(suspension: suspension, warningIfStuck: warningIfStuck)
     installed.store(.passRetained(termination), ordering: .releasing)
     termination.startThread(termination.supervise)
     termination.startThread {
       termination.probe.attachToCallingThread()
       lastJob()
-      termination.isJobDone.store(true, ordering: .sequentiallyConsistent)
-      termination.endIfSignalled()
-      termination.exitMayGoOn.signal()
+      termination.endJob()
     }
-    installExitHandler()
-    if termination.takesInterrupt { installHandler(for: SIGINT) }
-    if termination.takesTerminate { installHandler(for: SIGTERM) }
-  }
-
-  /// One that is handled or ignored would not end the process. Nor would any end process 1.
-  private static func wouldEndProcess(_ number: Int32) -> Bool {
-    currentAction(of: number).handlerAddress == 0 && getpid() != 1
+    // Each runs once, and several threads may call `exit` before the first has installed another.
+    for _ in 0..<8 { installExitHandler() }
+    for signal in [Signal.interrupt, .terminate] where signal.wouldEndProcess {
+      signal.install(handler)
+    }
   }
 
   private func beginJob() {
-    Self.installHandler(for: ThreadSuspension.signalNumber)
+    ThreadSuspension.signal.install(Self.handler)
     guard !hasBegun.exchange(true, ordering: .sequentiallyConsistent) else { return }
     suspension.suspend()
     wakeUp.signal()
     wakeUp.signal()
+  }
+
+  private func endJob() {
+    isJobDone.store(true, ordering: .sequentiallyConsistent)
+    endIfSignalled()
+    exitMayGoOn.signal()
+  }
+
+  /// An `exit` from one of the program's signal handlers may hold the lock that the job waits for.
+  private func abandonJob() {
+    write(STDERR_FILENO, warningIfStuck.utf8Start, warningIfStuck.utf8CodeUnitCount)
+    endJob()
   }
 
   // MARK: The threads
@@ -82,19 +88,24 @@ final class Termination: Sendable {
   /// It never returns. Like a handler, it must take no lock.
   @Sendable private func supervise() {
     let began = DispatchTime.now().uptimeNanoseconds
-    var isEchoOver = false
+    var (isEchoOver, lastProgress) = (false, began)
     while !isJobDone.load(ordering: .sequentiallyConsistent) {
       usleep(200)
-      let seconds = (DispatchTime.now().uptimeNanoseconds - began) / 1_000_000_000
+      let (now, isWaiting) = (DispatchTime.now().uptimeNanoseconds, probe.isWaiting)
+      let seconds = (now - began) / 1_000_000_000
       // Until then a second signal is taken for an echo: `timeout` and shells often send two.
       if seconds >= 2 && !isEchoOver {
         isEchoOver = true
-        if takesInterrupt { Self.restoreDefault(of: SIGINT) }
-        if takesTerminate { Self.restoreDefault(of: SIGTERM) }
+        if Signal.interrupt.isHandled(by: Self.handler) { Signal.interrupt.restoreDefault() }
+        if Signal.terminate.isHandled(by: Self.handler) { Signal.terminate.restoreDefault() }
       }
       // The job may be waiting in a way that cannot be seen, such as by spinning.
       let isOverdue = seconds >= (probe.isAttached ? 30 : 2)
-      if isOverdue || probe.isWaiting { suspension.resume() } else { suspension.suspend() }
+      if isOverdue || isWaiting { suspension.resume() } else { suspension.suspend() }
+      if !isWaiting { lastProgress = now }
+      if now - lastProgress > 3_000_000_000 && isExiting.load(ordering: .sequentiallyConsistent) {
+        abandonJob()
+      }
     }
     // The rest of an exit is usually over at once. If not, the program's exit handlers may need its threads.
     for tenths in 1... {
@@ -113,116 +124,47 @@ final class Termination: Sendable {
   private func handleExit() {
     // A forked child inherits the handler, but not the threads.
     guard getpid() == owner, !isJobDone.load(ordering: .sequentiallyConsistent) else { return }
-    // Each handler runs once, so a second thread's `exit` would otherwise end the process with its own status.
+    // A later `exit` that found no handler would end the process with its own status.
     Self.installExitHandler()
     if isExiting.exchange(true, ordering: .sequentiallyConsistent) {
       return suspension.waitForEnd()
     }
-    Self.changeMask(SIG_BLOCK, ThreadSuspension.signalNumber)
+    ThreadSuspension.signal.changeMask(SIG_BLOCK)
     beginJob()
     exitMayGoOn.wait()
   }
 
   // MARK: The signal handler
 
-  private static let handler: Handler = { number, _, context in
+  private static let handler: Signal.Handler = { number, _, context in
     let interruptedError = errno
-    Termination.current?.handle(number, context: context)
+    Termination.current?.handle(Signal(number: number), context: context)
     errno = interruptedError
   }
 
-  private static func installHandler(for number: Int32) {
-    var action = sigaction()
-    action.handlerAddress = unsafeBitCast(handler, to: Int.self)
-    action.sa_flags = SA_SIGINFO | SA_RESTART
-    // The program's own handlers must not run on a thread that is held.
-    sigfillset(&action.sa_mask)
-    sigaction(number, &action, nil)
-  }
-
-  private func handle(_ number: Int32, context: UnsafeRawPointer?) {
-    let action = currentAction(of: number)
+  private func handle(_ signal: Signal, context: UnsafeRawPointer?) {
+    let context = signal.passesContext ? context : nil
     // The program has since installed a handler, which calls the one before it.
-    guard action.handlerAddress == unsafeBitCast(Self.handler, to: Int.self) else { return }
-    guard getpid() == owner else { return Self.end(by: number) }
+    guard signal.isHandled(by: Self.handler) else { return }
+    guard getpid() == owner else { return signal.endProcess() }
 
-    // `signal` puts a handler back without its mask. This thread could then suspend itself before it has
+    // C's `signal` puts a handler back without its mask. This thread could then suspend itself before it has
     // woken the others. Returning from the handler restores the thread's own mask.
     var everySignal = sigset_t()
     sigfillset(&everySignal)
     pthread_sigmask(SIG_BLOCK, &everySignal, nil)
 
-    if number != ThreadSuspension.signalNumber {
-      _ = caught.compareExchange(expected: 0, desired: number, ordering: .sequentiallyConsistent)
+    if signal != ThreadSuspension.signal {
+      _ = caught.compareExchange(
+        expected: 0, desired: signal.number, ordering: .sequentiallyConsistent)
       if isJobDone.load(ordering: .sequentiallyConsistent) { endIfSignalled() }
       beginJob()
     }
-    // There is no context if the program has put the handler back with `signal`.
-    suspension.holdCallingThread(interruptedAt: action.sa_flags & SA_SIGINFO == 0 ? nil : context)
+    suspension.holdCallingThread(interruptedAt: context)
   }
-
-  // MARK: Ending
 
   private func endIfSignalled() {
     let number = caught.load(ordering: .sequentiallyConsistent)
-    if number != 0 { Self.end(by: number) }
-  }
-
-  /// Drops the signal if it is pending, and lets the next one end the process through this thread.
-  private static func restoreDefault(of number: Int32) {
-    signal(number, SIG_IGN)
-    signal(number, SIG_DFL)
-    changeMask(SIG_UNBLOCK, number)
-  }
-
-  private static func end(by number: Int32) {
-    signal(number, SIG_DFL)
-    changeMask(SIG_UNBLOCK, number)
-    raise(number)
-    // The supervisor ignores the signal for one instant, which may have been that one.
-    signal(number, SIG_DFL)
-    raise(number)
-  }
-
-  /// Blocks or unblocks one signal for the calling thread.
-  private static func changeMask(_ how: Int32, _ number: Int32) {
-    var signals = sigset_t()
-    sigemptyset(&signals)
-    sigaddset(&signals, number)
-    pthread_sigmask(how, &signals, nil)
-  }
-}
-
-private func currentAction(of number: Int32) -> sigaction {
-  var action = sigaction()
-  sigaction(number, nil, &action)
-  return action
-}
-
-extension sigaction {
-  /// It is 0 for the default action. Each C library has its own name for the union that holds it.
-  fileprivate var handlerAddress: Int {
-    get {
-      #if os(Android)
-        unsafeBitCast(sa_handler, to: Int.self)
-      #elseif canImport(Musl)
-        unsafeBitCast(__sa_handler, to: Int.self)
-      #elseif os(Linux)
-        unsafeBitCast(__sigaction_handler, to: Int.self)
-      #else
-        unsafeBitCast(__sigaction_u, to: Int.self)
-      #endif
-    }
-    set {
-      #if os(Android)
-        sa_handler = unsafeBitCast(newValue, to: type(of: sa_handler))
-      #elseif canImport(Musl)
-        __sa_handler = unsafeBitCast(newValue, to: type(of: __sa_handler))
-      #elseif os(Linux)
-        __sigaction_handler = unsafeBitCast(newValue, to: type(of: __sigaction_handler))
-      #else
-        __sigaction_u = unsafeBitCast(newValue, to: type(of: __sigaction_u))
-      #endif
-    }
+    if number != 0 { Signal(number: number).endProcess() }
   }
 }

@@ -12,7 +12,7 @@ import Synchronization
 /// A Dispatch semaphore is an atomic count around a semaphore of the system.
 final class ThreadSuspension: Sendable {
   /// Dispatch's threads and MiniOps' block nearly every other signal.
-  static var signalNumber: Int32 { SIGPROF }
+  static var signal: Signal { Signal(number: SIGPROF) }
 
   private let isOn = Atomic<Bool>(false)
   private let heldCount = Atomic<Int>(0)
@@ -26,7 +26,7 @@ final class ThreadSuspension: Sendable {
     self.isNapping = isNapping
   }
 
-  /// The handler of ``signalNumber`` must call ``holdCallingThread(interruptedAt:)``.
+  /// The handler of ``signal`` must call ``holdCallingThread(interruptedAt:)``.
   func suspend() {
     if !isOn.exchange(true, ordering: .sequentiallyConsistent) { signalNextThread() }
   }
@@ -62,7 +62,7 @@ final class ThreadSuspension: Sendable {
   /// The kernel picks a thread that is not held, since those block the signal. If there is none,
   /// the signal stays pending for any thread that is just starting.
   private func signalNextThread() {
-    if resultOffset > 0 { kill(getpid(), Self.signalNumber) }
+    if resultOffset > 0 { kill(getpid(), Self.signal.number) }
   }
 
   private func wasWokenEarly(at context: UnsafeRawPointer) -> Bool {

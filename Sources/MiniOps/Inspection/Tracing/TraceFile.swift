@@ -24,7 +24,13 @@ package final class TraceFile: Sendable {
   ///
   /// `isNapping` is called in a signal handler, to ask if the thread is in a sleep of MiniOps' own.
   package func saveAtEndOfProcess(isNapping: @escaping @Sendable () -> Bool) {
-    Termination.intercept(suspending: ThreadSuspension(isNapping: isNapping)) { self.save() }
+    Termination.intercept(
+      suspending: ThreadSuspension(isNapping: isNapping),
+      warningIfStuck: """
+        MiniOps: cannot write the trace, since exit was called while a lock was held. \
+        Handle signals with a DispatchSource, and not by calling exit in a signal handler.\n
+        """
+    ) { self.save() }
   }
 
   private func save() {
