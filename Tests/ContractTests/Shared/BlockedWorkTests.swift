@@ -36,4 +36,26 @@ import Testing
     for dependent in dependents { try dependent.started.wait() }
     for dependent in dependents { dependent.release.open() }
   }
+
+  /// There are more waiters than Dispatch has threads.
+  @Test(arguments: [false, true]) func laterWorkMayWaitForABacklog(inCompletionBlocks: Bool) throws
+  {
+    let (queue, later, isAllAdded) = (OperationQueue(), OperationQueue(), Gate())
+    let (backlog, returnCount) = (DispatchGroup(), Locked(0))
+    let waiter: @Sendable () -> Void = {
+      if backlog.wait(timeout: .now() + Patience.long) == .success { returnCount.increment() }
+    }
+    for index in 0..<600 {
+      backlog.enter()
+      let operation = BlockOperation {
+        isAllAdded.pass()
+        backlog.leave()
+      }
+      if inCompletionBlocks && index < 300 { operation.completionBlock = waiter }
+      queue.addOperation(operation)
+    }
+    for _ in 0..<300 where !inCompletionBlocks { later.addOperation(waiter) }
+    isAllAdded.open()
+    try returnCount.wait { $0 == 300 }
+  }
 }

@@ -17,7 +17,7 @@ package enum WorkerPolicy: Sendable {
 final class ExploredExecutor: QueueExecutor {
   static let shared = ExploredExecutor()
 
-  var isShared: Bool { true }
+  var kind: ExecutorKind { .pool }
   var runsInRealTime: Bool { false }
 
   func send(_ request: WorkerRequest, after delay: Nanoseconds) { send(request) }

@@ -60,7 +60,12 @@ final class ManualExecutor: QueueExecutor, @unchecked Sendable {
     var assignment: Assignment?
   }
 
+  let kind: ExecutorKind
   var hands: [Hand] = []
+
+  init(kind: ExecutorKind = .pool) {
+    self.kind = kind
+  }
 
   func send(_ request: WorkerRequest) {
     hands.append(Hand(worker: Worker(request)))
@@ -68,7 +73,6 @@ final class ManualExecutor: QueueExecutor, @unchecked Sendable {
 
   func send(_ request: WorkerRequest, after delay: Nanoseconds) { send(request) }
 
-  var isShared: Bool { true }
   var runsInRealTime: Bool { false }
   var processorTime: Nanoseconds { 0 }
 }

@@ -39,12 +39,13 @@ package enum InlineStart {
 extension Scheduler {
   /// The operation that would get a slot now. On a user's Dispatch queue none may start anywhere else.
   fileprivate var nextToStartInline: UnownedOperation? {
-    isOnSharedThreads && gatekeeper == nil && !isBarrierRunning ? nextForFreeSlot : nil
+    executorKind != .underlyingQueue && gatekeeper == nil && !isBarrierRunning
+      ? nextForFreeSlot : nil
   }
 
   fileprivate mutating func startNext(ifLike operation: Operation) -> Operation? {
     // One of the class that is synchronous would block the task's thread.
-    guard isOnSharedThreads,
+    guard executorKind != .underlyingQueue,
       let next = lists.scheduledCount > 0 ? nextOperation(among: QoSSet(qos)) : nextToStartInline,
       qos(of: next) == qos,
       next.withObject({ type(of: $0) == type(of: operation) && $0.isAsynchronous })

@@ -165,7 +165,7 @@ final class SimulatedExecutor: QueueExecutor {
     self.simulator = simulator
   }
 
-  var isShared: Bool { true }
+  var kind: ExecutorKind { .pool }
   var runsInRealTime: Bool { false }
 
   /// Computing takes no simulated time. So the queue never paces itself, whatever real time it is.

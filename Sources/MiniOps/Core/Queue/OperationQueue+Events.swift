@@ -54,7 +54,7 @@ extension OperationQueue {
     schedulerLock.unlock()
     for qos in wakeUps.newWorkers {
       request.qos = qos
-      for _ in 0..<max(1, wakeUps.dispatchItems) { executor.send(request) }
+      for _ in 0..<max(1, wakeUps.dispatchItems[qos.index]) { executor.send(request) }
     }
     guard wakeUps.sendsPoll else { return }
     request.role = .polling
@@ -138,7 +138,7 @@ extension OperationQueue {
       var event = ReleaseOrder.Event()
       released.forEach(in: self) { scheduler.setReadiness($1, of: $0, in: &event) }
       scheduler.remove(leaver)
-      let runsCompletion = hasCompletion && scheduler.isOnSharedThreads
+      let runsCompletion = hasCompletion && scheduler.executorKind == .pool
       if runsCompletion {
         scheduler.lists.appendCompletion(of: leaver, at: qosOfCompletion(of: operation))
       }

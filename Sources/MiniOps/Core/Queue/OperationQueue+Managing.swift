@@ -51,7 +51,7 @@ extension OperationQueue {
     let completions: [(operation: Operation, qos: QoS)]? = update { scheduler in
       guard scheduler.operationCount == 0 else { return nil }
       swap(&executor, &old)
-      scheduler.isOnSharedThreads = executor.isShared
+      scheduler.executorKind = executor.kind
       scheduler.workers.disownAll()
       var due: [(Operation, QoS)] = []
       while let qos = scheduler.lists.withCompletions.highest,

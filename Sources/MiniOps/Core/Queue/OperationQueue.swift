@@ -50,7 +50,7 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   /// Creates a queue with the default limit.
   public override init() {
     super.init()
-    scheduler.queue = .passUnretained(self)
+    (scheduler.queue, scheduler.executorKind) = (.passUnretained(self), executor.kind)
     // A watchdog would hold operations and call their getters at moments that no seed decides.
     if isSimulated { joinCurrentSimulation() } else { joinWatchdog() }
   }

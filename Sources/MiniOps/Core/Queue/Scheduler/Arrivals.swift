@@ -70,7 +70,7 @@ extension Scheduler {
 
   @inline(__always)
   mutating func recordArrivals(at arrival: Arrival? = nil) {
-    arrivals.record(total: takenCount &+ startableCount, arrival: arrival, taken: takenCount)
+    arrivals.record(total: takenCount &+ startableCount(), arrival: arrival, taken: takenCount)
   }
 
   /// When the next operation to start arrived.

@@ -43,7 +43,9 @@ extension Scheduler {
   @inline(never)
   mutating func endRound(by worker: inout WorkerState) -> Assignment? {
     if isInboxOpen { emptyInbox() }
-    let (ended, oldest) = (rounds[worker.qos], oldestOvertakable(among: ownQualities(of: worker)))
+    let (ended, oldest) = (
+      rounds[worker.qos], oldestOvertakable(among: qualities(servedAt: worker.qos))
+    )
     if var round = ended, let oldest,
       round.isOverdue ? oldest.sequence < round.firstAdded : oldest.sequence == round.oldest
     {

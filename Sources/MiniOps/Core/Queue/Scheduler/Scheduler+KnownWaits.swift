@@ -107,7 +107,7 @@ extension Scheduler {
   fileprivate mutating func work(neededBy target: UnownedOperation?)
     -> (operation: UnownedOperation, qos: QoS)?
   {
-    guard isOnSharedThreads else { return nil }
+    guard executorKind != .underlyingQueue else { return nil }
     if let closure = startableClosure(before: nextOperation()) {
       wrapUnstartedClosure(at: closure)
       giveOutSlots()

@@ -2,20 +2,17 @@
 // higher priority does, but must not keep that work waiting for ever. It could as an endless stream,
 // which a `Round` sees to, or by blocking on every thread until the older work is done.
 extension Scheduler {
-  /// As many threads as a queue gets without stalling, so work that finishes keeps its order.
-  private static var mostOvertakers: Int32 { Int32(ThreadAllowance.range) }
-
   /// Counts the worker if what it is about to start overtakes older work. If too many are in such work
   /// already, it gets the oldest instead.
   @inline(never)
-  mutating func limitOvertaking(by worker: inout WorkerState) {
-    let qualities = ownQualities(of: worker)
+  mutating func limitOvertaking(by worker: inout WorkerState, to most: Int32) {
+    let qualities = qualities(servedAt: worker.qos)
     guard lists.prioritizedCount > 0, let oldest = oldestOvertakable(among: qualities),
       let next = nextOperation(among: qualities)
     else { return }
     let closure = qualities.contains(qos) ? startableClosure(before: next) : nil
     guard oldest.sequence < (closure ?? line.place(of: next)).sequence else { return }
-    if workers.overtakerCount < Self.mostOvertakers {
+    if workers.overtakerCount < most {
       workers.noteOvertaking(by: &worker)
     } else {
       promote(oldest)

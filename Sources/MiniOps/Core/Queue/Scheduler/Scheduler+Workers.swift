@@ -22,9 +22,9 @@ struct DueCompletion {
 struct WakeUps {
   /// The qualities of service at which to send a new worker.
   var newWorkers = QoSSet()
-  /// How many workers to send, if they go to a user's Dispatch queue.
-  var dispatchItems = 0
-  /// Whether that queue also gets an item that only polls.
+  /// How many to send at each, by its index, if they go to Dispatch.
+  var dispatchItems = SIMD8<Int32>()
+  /// Whether Dispatch also gets an item that only polls.
   var sendsPoll = false
   var endsSpinning = false
 }
@@ -38,7 +38,9 @@ extension Scheduler {
   @inline(__always)
   mutating func requestWorkers(_ wakeUps: inout WakeUps) {
     let wanted = qualitiesWithWork
-    guard isOnSharedThreads || wanted.isEmpty else { return requestDispatchItems(&wakeUps) }
+    guard executorKind == .pool || wanted.isEmpty else {
+      return requestDispatchItems(for: wanted, &wakeUps)
+    }
     if !wanted.intersection(workers.spinning).isEmpty { wakeUps.endsSpinning = true }
     let missing = wanted.subtracting(workers.looking)
     guard !missing.isEmpty else { return }
@@ -58,7 +60,7 @@ extension Scheduler {
   @inline(__always)
   var isEveryQualityCovered: Bool {
     // A spinning worker may need its flag set, which only a full conclusion does.
-    guard isOnSharedThreads, workers.spinning.isEmpty else { return false }
+    guard executorKind == .pool, workers.spinning.isEmpty else { return false }
     let listed = lists.withReady.union(lists.withScheduled).setting(.default, to: false)
     let inUse = listed.union(lists.withCompletions).union(QoSSet(qos))
     return inUse.subtracting(workers.looking).isEmpty
@@ -91,9 +93,11 @@ extension Scheduler {
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
     if options.leavesLaterWork && leaveIfNextIsLater(than: worker.arrival) { return .leave }
     if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
-    if workers.busyCount > options.cores { limitOvertaking(by: &worker) }
+    if workers.busyCount > options.cores {
+      limitOvertaking(by: &worker, to: options.mostOvertakers)
+    }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
-    if let assignment = startNext(among: ownQualities(of: worker), for: &worker) {
+    if let assignment = startNext(among: qualities(servedAt: worker.qos), for: &worker) {
       return assignment
     }
     return assignWithoutOwnWork(&worker, maySpin: maySpin)
@@ -176,10 +180,10 @@ extension Scheduler {
     operation.record.qos == .default ? qos : operation.record.qos
   }
 
-  /// On a user's Dispatch queue, operations start in one order whatever their quality.
+  /// The work that a worker of this quality is for. An `underlyingQueue` has one order for all.
   @inline(__always)
-  func ownQualities(of worker: WorkerState) -> QoSSet {
-    isOnSharedThreads ? QoSSet(worker.qos) : .all
+  func qualities(servedAt qos: QoS) -> QoSSet {
+    executorKind == .underlyingQueue ? .all : QoSSet(qos)
   }
 
   /// Operations that take the queue's quality are listed under the default.
@@ -232,9 +236,11 @@ extension Scheduler {
 
   /// How many entries could start now, given a thread each. It may miss cancelled closures.
   @inline(__always)
-  var startableCount: Int {
-    guard hasFreeSlot else { return lists.scheduledCount }
-    let needingSlots = lists.readyCount &+ closureCountBeforeBarrier
-    return lists.scheduledCount &+ min(needingSlots, (limit ?? .max) &- slotsInUse)
+  func startableCount(among qualities: QoSSet = .all) -> Int {
+    let chosen = listsHolding(qualities)
+    guard hasFreeSlot else { return lists.scheduledCount(among: chosen) }
+    let closures = qualities.contains(qos) ? closureCountBeforeBarrier : 0
+    let needingSlots = lists.readyCount(among: chosen) &+ closures
+    return lists.scheduledCount(among: chosen) &+ min(needingSlots, (limit ?? .max) &- slotsInUse)
   }
 }

@@ -46,8 +46,7 @@ struct Scheduler: ~Copyable {
   /// An unstarted closure keeps the quality that it was added at. The line stores one for each segment,
   /// so a change starts a new segment.
   var qos = QoS.default { didSet { if qos != oldValue { line.endSegment() } } }
-  /// False on a user's Dispatch queue.
-  var isOnSharedThreads = true
+  var executorKind = ExecutorKind.pool
 
   var workers = Workers()
   var waiters = Waiters()
@@ -174,7 +173,7 @@ struct Scheduler: ~Copyable {
   @inline(__always)
   private var mayLeaveInboxOpen: Bool {
     let needsNoWorker =
-      isOnSharedThreads
+      executorKind == .pool
       ? workers.looking.contains(qos) : !line.isEmpty && hasAllDispatchItems
     return (needsNoWorker || !hasFreeSlot && !line.isEmpty) && !lists.hasLowPriority
       && gatekeeper == nil
@@ -359,7 +358,7 @@ struct Scheduler: ~Copyable {
   /// The quality under which an operation is listed. A user's Dispatch queue has one order for all.
   @inline(__always)
   func list(holding operation: UnownedOperation) -> QoS {
-    isOnSharedThreads ? operation.record.qos : .default
+    executorKind == .underlyingQueue ? .default : operation.record.qos
   }
 
   @inline(never)

@@ -49,8 +49,11 @@ struct WorkerOptions {
   var maySpin = false
   /// Whether work that arrived after its last must wait for another turn.
   var leavesLaterWork = false
-  /// Busy workers beyond this many are probably blocked. Only the pool says.
+  /// Busy workers beyond this many are probably blocked.
   var cores = Int32.max
+  /// How many of those may have overtaken older work. It is as many threads as a queue gets without
+  /// stalling, so work that finishes keeps its order.
+  var mostOvertakers = Int32(ThreadAllowance.range)
   /// Set when it is time to check that the worker is of use beside the others.
   var timeSinceRateCheck: Nanoseconds?
 }
@@ -62,8 +65,8 @@ struct Workers {
   private(set) var requested = QoSSet()
   private(set) var spinning = QoSSet()
   private(set) var napping = QoSSet()
-  /// Only a user's Dispatch queue has more than one requested at a quality.
-  private(set) var requestCount = 0
+  /// By the index of a quality. Only Dispatch has more than one requested at each.
+  private var requestCounts = SIMD8<Int32>()
   private(set) var busyCount: Int32 = 0
   private(set) var overtakerCount: Int32 = 0
   private(set) var pollingCount: Int32 = 0
@@ -98,13 +101,17 @@ struct Workers {
   }
 
   var isEmpty: Bool {
-    requestCount == 0 && busyCount | pollingCount == 0 && spinning.union(napping).isEmpty
+    requestCounts == .zero && busyCount | pollingCount == 0 && spinning.union(napping).isEmpty
+  }
+
+  func requestCount(among qualities: QoSSet) -> Int {
+    qualities.reduce(0) { $0 &+ Int(requestCounts[$1.index]) }
   }
 
   @inline(__always)
   mutating func request(_ qos: QoS, count: Int = 1) {
     requested.insert(qos)
-    requestCount &+= count
+    requestCounts[qos.index] &+= Int32(count)
     startCountAtRequest = startCount
   }
 
@@ -119,7 +126,7 @@ struct Workers {
     case .requested:
       requested.remove(worker.qos)
       paused.remove(worker.qos)
-      requestCount &-= 1
+      requestCounts[worker.qos.index] &-= 1
     case .busy:
       busyCount &-= 1
       if worker.isOvertaker { (overtakerCount, worker.isOvertaker) = (overtakerCount - 1, false) }

@@ -4,6 +4,7 @@ struct RankHeap {
   private var heap = IndexedHeap<Rank, UnownedOperation>()
 
   var isEmpty: Bool { heap.count == 0 }
+  var count: Int { heap.count }
   var first: UnownedOperation? { isEmpty ? nil : heap[0] }
 
   func contains(_ operation: UnownedOperation) -> Bool {

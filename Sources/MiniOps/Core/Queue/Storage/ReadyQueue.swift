@@ -15,6 +15,8 @@ struct ReadyQueue: ~Copyable {
   @inline(__always)
   var isEmpty: Bool { occupiedLevels == 0 }
 
+  var count: Int { isEmpty ? 0 : (0..<Rank.levelCount).reduce(0) { $0 + levels[$1].count } }
+
   @inline(__always)
   var hasLowPriority: Bool { occupiedLevels >> Rank.level(of: .low) != 0 }
 
@@ -62,6 +64,7 @@ private struct Level: ~Copyable {
 
   @inline(__always)
   var isEmpty: Bool { list.isEmpty && latecomers.isEmpty }
+  var count: Int { list.count + latecomers.count }
 
   @inline(__always)
   var first: UnownedOperation? {

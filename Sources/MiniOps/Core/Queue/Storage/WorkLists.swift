@@ -82,6 +82,20 @@ struct WorkLists: ~Copyable {
   // MARK: Reading
 
   @inline(__always)
+  func readyCount(among qualities: QoSSet) -> Int {
+    qualities == .all
+      ? readyCount
+      : withReady.intersection(qualities).reduce(0) { $0 + storage[$1.index].ready.count }
+  }
+
+  @inline(__always)
+  func scheduledCount(among qualities: QoSSet) -> Int {
+    qualities == .all
+      ? scheduledCount
+      : withScheduled.intersection(qualities).reduce(0) { $0 + storage[$1.index].scheduled.count }
+  }
+
+  @inline(__always)
   func firstReady(among qualities: QoSSet = .all) -> UnownedOperation? {
     lowestRank(among: withReady.intersection(qualities)) { storage[$0.index].ready.first }
   }

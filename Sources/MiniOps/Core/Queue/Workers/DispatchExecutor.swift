@@ -20,14 +20,23 @@ final class DispatchExecutor: QueueExecutor {
     #endif
   }
 
-  var isShared: Bool { queue == nil }
+  /// Darwin replaces a blocked thread at once, up to 64. Elsewhere each takes a second.
+  private static var globalOptions: WorkerOptions {
+    #if canImport(Darwin)
+      WorkerOptions(cores: Int32(Platform.coreCount), mostOvertakers: 32)
+    #else
+      WorkerOptions(cores: Int32(Platform.coreCount), mostOvertakers: 1)
+    #endif
+  }
+
+  var kind: ExecutorKind { queue == nil ? .globalQueues : .underlyingQueue }
 
   func send(_ request: WorkerRequest) {
-    let qos = request.qos
+    let (qos, isGlobal) = (request.qos, queue == nil)
     let isPlain = qos == .default || !Self.hasQoSForEachItem
     (queue ?? qos.globalQueue).async(qos: isPlain ? .unspecified : qos.dispatchQoS) {
       var worker = Worker(request)
-      let assignment = worker.nextAssignmentOfItem()
+      let assignment = worker.nextAssignmentOfItem(isGlobal ? Self.globalOptions : WorkerOptions())
       guard Self.hasQoSForEachItem, worker.state.qosOfWork != qos else {
         return worker.performAndLeave(assignment)
       }
@@ -49,12 +58,12 @@ extension Worker {
   /// An item may hold an operation's place among other work. So a poll must not use one up, and one
   /// that was sent for a poll holds no such place.
   @inline(__always)
-  fileprivate mutating func nextAssignmentOfItem() -> Assignment {
+  fileprivate mutating func nextAssignmentOfItem(_ options: WorkerOptions) -> Assignment {
     if state.role == .polling { return queue.update { $0.assignOnlyPoll(&state) } }
-    let assignment = nextAssignment()
+    let assignment = nextAssignment(options)
     guard case .poll = assignment else { return assignment }
     queue.pollVetoed()
-    return nextAssignment()
+    return nextAssignment(options)
   }
 
   @inline(__always)

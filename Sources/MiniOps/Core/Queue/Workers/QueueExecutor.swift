@@ -1,8 +1,16 @@
+enum ExecutorKind {
+  /// Its threads take turns among all queues. So one requested worker is enough for a backlog, and it runs
+  /// the completion blocks too.
+  case pool
+  /// Dispatch's queues, one for each quality of service, where work has to keep its place in line.
+  case globalQueues
+  /// The user's own Dispatch queue or the main one, where all qualities share such a line.
+  case underlyingQueue
+}
+
 /// An *executor* supplies a queue with threads.
 protocol QueueExecutor: AnyObject, Sendable {
-  /// Whether its threads serve every queue, in no set order. If not, it is the user's own Dispatch
-  /// queue, where the order of starting shows and where completion blocks do not belong.
-  var isShared: Bool { get }
+  var kind: ExecutorKind { get }
 
   /// False if a simulation or a test moves its workers, so that no other thread may touch the queue.
   var runsInRealTime: Bool { get }

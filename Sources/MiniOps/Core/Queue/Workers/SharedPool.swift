@@ -42,7 +42,7 @@
   }
 
   extension SharedPool: QueueExecutor {
-    var isShared: Bool { true }
+    var kind: ExecutorKind { .pool }
 
     func send(_ request: WorkerRequest) {
       if request.followsQuickCallbacks && leaveToBorrowedThread(request) { return }
