@@ -46,7 +46,8 @@ private final class SlidingWindow: @unchecked Sendable {
 
   func admitOne(isolation: isolated (any Actor)?) async throws {
     var lastSleep: Promise<Void>?
-    try await line.pass(isolation: isolation, willWait: { .rateLimit }) { retry in
+    let reason: () -> DeclaredWait.Target? = { .rateLimit }
+    try await line.pass(isolation: isolation, willWait: reason) { retry in
       try lastSleep?.resultSoFar?.get()
       let now = stopwatch.now
       starts = starts.drop { $0 + period <= now }
