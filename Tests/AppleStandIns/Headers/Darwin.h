@@ -33,10 +33,7 @@ char *strerror(int number);
 // From <stdio.h>.
 typedef struct __sFILE { int _r; } FILE;
 typedef __SIZE_TYPE__ size_t;
-FILE *fopen(const char *path, const char *mode);
-size_t fwrite(const void *items, size_t size, size_t count, FILE *file);
 int fflush(FILE *file);
-int fclose(FILE *file);
 int rename(const char *old, const char *new);
 
 // From <sys/stat.h>, <sys/errno.h>, <sys/fcntl.h>, <stdlib.h> and <unistd.h>.
@@ -44,18 +41,34 @@ typedef unsigned short mode_t;
 typedef long ssize_t;
 #define EINTR 4
 #define EISDIR 21
+#define EAGAIN 35
+#define STDOUT_FILENO 1
+#define STDERR_FILENO 2
 #define F_OK 0
 #define W_OK (1 << 1)
+#define F_GETFD 1
 #define F_SETFD 2
 #define FD_CLOEXEC 1
+#define O_WRONLY 0x0001
+#define O_CREAT 0x0200
+#define O_TRUNC 0x0400
+#define O_EXCL 0x0800
+#define O_CLOEXEC 0x01000000
 int chmod(const char *path, mode_t mode);
 int access(const char *path, int mode);
 int unlink(const char *path);
 int pipe(int ends[2]);
+int close(int file);
 ssize_t read(int file, void *bytes, size_t count);
 ssize_t write(int file, const void *bytes, size_t count);
 char *realpath(const char *path, char *resolved);
 void free(void *memory);
+
+// From <sys/poll.h>.
+typedef unsigned int nfds_t;
+struct __attribute__((swift_name("pollfd"))) darwin_pollfd { int fd; short events, revents; };
+#define POLLOUT 0x0004
+int poll(struct darwin_pollfd *files, nfds_t count, int milliseconds);
 
 // From <signal.h> and <time.h>.
 typedef unsigned int sigset_t;
