@@ -63,6 +63,32 @@ extension TraceFileTests {
     #expect(warnings(in: result).map { $0.contains("while a lock was held") } == [true])
   }
 
+  @Test func aPrintThatWaitsForASlowReaderIsNotTakenForThat() async throws {
+    let result = await #expect(processExitsWith: .exitCode(7), observing: [\.standardErrorContent])
+    {
+      var ends: [Int32] = [0, 0]
+      try #require(pipe(&ends) == 0 && dup2(ends[1], STDOUT_FILENO) >= 0)
+      try await runProgram(tracingTo: "/dev/stdout")
+      let upCount = Locked(0)
+      Thread.detachNewThread {
+        flockfile(stdout)
+        upCount.increment()
+        print(String(repeating: "x", count: 2_000_000))
+        funlockfile(stdout)
+      }
+      Thread.detachNewThread { [pipe = ends[0]] in
+        blockEverySignal()
+        upCount.increment()
+        // A lock that stays held is given up on after three seconds.
+        Thread.sleep(forTimeInterval: 3.5)
+        _ = FileHandle(fileDescriptor: pipe).readDataToEndOfFile()
+      }
+      try upCount.wait { $0 == 2 }
+      exit(7)
+    }
+    #expect(warnings(in: result) == [])
+  }
+
   @Test func aSlowExitLeavesAnIgnoredSignalIgnored() async throws {
     let folder = try Folder()
     try #require(mkfifo(folder.path + "/pipe", 0o600) == 0)

@@ -102,7 +102,7 @@ final class Termination: Sendable {
       // The job may be waiting in a way that cannot be seen, such as by spinning.
       let isOverdue = seconds >= (probe.isAttached ? 30 : 2)
       if isOverdue || isWaiting { suspension.resume() } else { suspension.suspend() }
-      if !isWaiting { lastProgress = now }
+      if !isWaiting || Self.isOutputFull { lastProgress = now }
       if now - lastProgress > 3_000_000_000 && isExiting.load(ordering: .sequentiallyConsistent) {
         abandonJob()
       }
@@ -113,6 +113,12 @@ final class Termination: Sendable {
       suspension.resume()
       if tenths == 10 { suspension.end() }
     }
+  }
+
+  /// If so, the lock that the job waits for may be that of a `print` which waits for a slow reader.
+  private static var isOutputFull: Bool {
+    var room = pollfd(fd: STDOUT_FILENO, events: Int16(POLLOUT), revents: 0)
+    return poll(&room, 1, 0) == 0
   }
 
   // MARK: Exiting
