@@ -30,6 +30,51 @@ struct DispatchItemTests {
     drain()
   }
 
+  @Test(arguments: [1, 50]) func olderWorkKeepsItsItemWhenOvertaken(by count: Int) {
+    let older = add(at: .default)
+    let urgent = (0..<count).map { _ in add(at: .default, priority: .high) }
+    let later = add(at: .default)
+    var first = executor.hands.removeFirst()
+    first.worker.runOnGlobalQueue(DispatchExecutor.globalOptions)
+    #expect(older.isFinished && urgent.allSatisfy(\.isFinished) && !later.isFinished)
+    drain()
+  }
+
+  @Test func overtakersOfOneQualityLeaveAnotherItsPriorities() {
+    let (options, qualities) = (DispatchExecutor.globalOptions, [QoS.utility, .userInitiated])
+    let low = qualities.map { add(at: $0, priority: .low) }
+    let itemsForLow = exchange(&executor.hands, with: [])
+    for qos in qualities {
+      for _ in 0..<options.mostOvertakers { add(at: qos, priority: .high) }
+    }
+    finish(start(exchange(&executor.hands, with: itemsForLow), options))
+    #expect(low.map(\.isFinished) == [false, false])
+    drain()
+  }
+
+  @Test func closuresThatCancelAllHoldsBackGetNoItem() {
+    let cancelled = add(at: .default, after: Operation())
+    _ = queue.update { $0.beginCancelAll() }
+    for _ in 0..<100 { queue.addOperation {} }
+    cancelled.cancel()
+    #expect(executor.hands.count == 1)
+    queue.update { $0.endCancelAll() }
+    #expect(executor.hands.count == 101)
+    drain()
+  }
+
+  @Test func aBacklogGetsItsItemsBackOnlyAFewTimes() {
+    for _ in 0..<1_000 { queue.addOperation {} }
+    let counts = (0..<20).map { _ in
+      queue.isSuspended = true
+      #expect(start(exchange(&executor.hands, with: [])).isEmpty)
+      queue.isSuspended = false
+      return executor.hands.count
+    }
+    #expect(counts == Array(repeating: 1_000, count: 4) + Array(repeating: 128, count: 16))
+    drain()
+  }
+
   /// If the items that are in line suffice, then those that they send for find nothing.
   @Test func nothingThatCouldStartWaitsForALaterItem() {
     for seed in Settings.seed..<Settings.seed + Settings.programCount / 4 {
@@ -60,8 +105,11 @@ struct DispatchItemTests {
   }
 
   @discardableResult
-  private func add(at qos: QoS, after input: Operation? = nil) -> Operation {
+  private func add(
+    at qos: QoS, priority: Operation.QueuePriority? = nil, after input: Operation? = nil
+  ) -> Operation {
     let operation = Operation()
+    if let priority { operation.queuePriority = priority }
     operation.qualityOfService = qos.qualityOfService
     if let input { operation.addDependency(input) }
     queue.addOperation(operation)
@@ -69,10 +117,12 @@ struct DispatchItemTests {
   }
 
   /// Returns those that found work.
-  private func start(_ hands: [ManualExecutor.Hand]) -> [ManualExecutor.Hand] {
+  private func start(_ hands: [ManualExecutor.Hand], _ options: WorkerOptions = WorkerOptions())
+    -> [ManualExecutor.Hand]
+  {
     hands.compactMap { hand in
       var hand = hand
-      hand.assignment = hand.worker.nextAssignment()
+      hand.assignment = hand.worker.nextAssignment(options)
       if case .leave = hand.assignment { return nil }
       return hand
     }

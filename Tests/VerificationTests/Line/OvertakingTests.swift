@@ -31,7 +31,7 @@ struct OvertakingTests {
   private func block(_ count: Int) -> [ManualExecutor.Hand] {
     (0..<count).map { _ in
       var hand = executor.hands.removeFirst()
-      hand.assignment = hand.worker.nextAssignment(WorkerOptions(cores: 2))
+      hand.assignment = hand.worker.nextAssignment(WorkerOptions(countsOvertakersFrom: 3))
       return hand
     }
   }

@@ -6,7 +6,13 @@ extension Scheduler {
   /// With no limit the rest of a backlog waits here, so that it does not shut out the other work of an
   /// `underlyingQueue`. On the global queues that would let all of the program's later work pass it.
   private var mostDispatchItems: Int {
-    limit == nil && executorKind == .underlyingQueue ? 128 : .max
+    limit == nil && (executorKind == .underlyingQueue || hasWastedItems) ? 128 : .max
+  }
+
+  /// Each pause of a queue can cost its whole backlog's items. Replacing those every time would be
+  /// quadratic, so each entry pays for only a few.
+  private var hasWastedItems: Bool {
+    workers.totalRequestCount > 4 * (line.removalCount + line.count)
   }
 
   /// There is something for a worker to do at each of the `wanted` qualities.

@@ -5,14 +5,14 @@ extension Scheduler {
   /// Counts the worker if what it is about to start overtakes older work. If too many are in such work
   /// already, it gets the oldest instead.
   @inline(never)
-  mutating func limitOvertaking(by worker: inout WorkerState, to most: Int32) {
+  mutating func limitOvertaking(by worker: inout WorkerState, to most: Int16) {
     let qualities = qualities(servedAt: worker.qos)
     guard lists.prioritizedCount > 0, let oldest = oldestOvertakable(among: qualities),
       let next = nextOperation(among: qualities)
     else { return }
     let closure = qualities.contains(qos) ? startableClosure(before: next) : nil
     guard oldest.sequence < (closure ?? line.place(of: next)).sequence else { return }
-    if workers.overtakerCount < most {
+    if workers.overtakerCounts[worker.qos.index] < most {
       workers.noteOvertaking(by: &worker)
     } else {
       promote(oldest)

@@ -93,7 +93,7 @@ extension Scheduler {
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
     if options.leavesLaterWork && leaveIfNextIsLater(than: worker.arrival) { return .leave }
     if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
-    if workers.busyCount > options.cores {
+    if workers.busyCount >= options.countsOvertakersFrom {
       limitOvertaking(by: &worker, to: options.mostOvertakers)
     }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
@@ -239,7 +239,8 @@ extension Scheduler {
   func startableCount(among qualities: QoSSet = .all) -> Int {
     let chosen = listsHolding(qualities)
     guard hasFreeSlot else { return lists.scheduledCount(among: chosen) }
-    let closures = qualities.contains(qos) ? closureCountBeforeBarrier : 0
+    let hasClosures = qualities.contains(qos) && !isHoldingBackUncancelled
+    let closures = hasClosures ? closureCountBeforeBarrier : 0
     let needingSlots = lists.readyCount(among: chosen) &+ closures
     return lists.scheduledCount(among: chosen) &+ min(needingSlots, (limit ?? .max) &- slotsInUse)
   }

@@ -34,8 +34,8 @@ struct WorkerState {
   /// The quality and the arrival of the work that it was sent for, or has last started.
   var qosOfWork: QoS
   var arrival: Arrival
-  /// Whether that work overtook older work, while other workers may have been blocked.
-  fileprivate var isOvertaker = false
+  /// Whether that work was counted as overtaking older work.
+  fileprivate(set) var isOvertaker = false
   var rate = StartRate()
 
   init(_ request: borrowing WorkerRequest) {
@@ -49,11 +49,11 @@ struct WorkerOptions {
   var maySpin = false
   /// Whether work that arrived after its last must wait for another turn.
   var leavesLaterWork = false
-  /// Busy workers beyond this many are probably blocked.
-  var cores = Int32.max
-  /// How many of those may have overtaken older work. It is as many threads as a queue gets without
-  /// stalling, so work that finishes keeps its order.
-  var mostOvertakers = Int32(ThreadAllowance.range)
+  /// A worker that overtakes older work is counted if at least this many others are busy.
+  var countsOvertakersFrom = Int32.max
+  /// How many may be so counted at one quality. It is as many threads as a queue gets without stalling,
+  /// so work that finishes keeps its order.
+  var mostOvertakers = Int16(clamping: ThreadAllowance.range)
   /// Set when it is time to check that the worker is of use beside the others.
   var timeSinceRateCheck: Nanoseconds?
 }
@@ -67,8 +67,8 @@ struct Workers {
   private(set) var napping = QoSSet()
   /// By the index of a quality. Only Dispatch has more than one requested at each.
   private var requestCounts = SIMD8<Int32>()
+  private(set) var overtakerCounts = SIMD8<Int16>()
   private(set) var busyCount: Int32 = 0
-  private(set) var overtakerCount: Int32 = 0
   private(set) var pollingCount: Int32 = 0
 
   /// The qualities that must wait for their completion blocks. The pool holds back their workers, so
@@ -79,6 +79,8 @@ struct Workers {
   /// been busy for longer than that may well be blocked.
   var isAnyAtWork = false
 
+  /// Workers requested so far.
+  private(set) var totalRequestCount = 0
   /// Operations and completion blocks handed out so far.
   private(set) var startCount = 0
   /// What that was when a worker was last requested.
@@ -112,6 +114,7 @@ struct Workers {
   mutating func request(_ qos: QoS, count: Int = 1) {
     requested.insert(qos)
     requestCounts[qos.index] &+= Int32(count)
+    totalRequestCount &+= count
     startCountAtRequest = startCount
   }
 
@@ -129,7 +132,8 @@ struct Workers {
       requestCounts[worker.qos.index] &-= 1
     case .busy:
       busyCount &-= 1
-      if worker.isOvertaker { (overtakerCount, worker.isOvertaker) = (overtakerCount - 1, false) }
+      if worker.isOvertaker { overtakerCounts[worker.qos.index] -= 1 }
+      worker.isOvertaker = false
     case .polling:
       assert(pollingCount > 0)
       pollingCount &-= 1
@@ -166,7 +170,8 @@ struct Workers {
 
   /// The worker is about to be busy.
   mutating func noteOvertaking(by worker: inout WorkerState) {
-    (overtakerCount, worker.isOvertaker) = (overtakerCount + 1, true)
+    overtakerCounts[worker.qos.index] += 1
+    worker.isOvertaker = true
   }
 
   /// For when the queue moves to other threads.

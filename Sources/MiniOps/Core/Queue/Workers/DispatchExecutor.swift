@@ -2,7 +2,8 @@ import Dispatch
 
 /// Runs workers on a Dispatch queue: the user's `underlyingQueue`, the main queue or a global one.
 ///
-/// A worker takes one assignment and leaves, so that the Dispatch queue's other work gets its turn.
+/// A worker takes one assignment and leaves, so that the Dispatch queue's other work gets its turn. On a
+/// global queue it stays for another if that one overtook older work.
 final class DispatchExecutor: QueueExecutor {
   /// Nil stands for the global queue of each worker's quality of service.
   let queue: DispatchQueue?
@@ -21,12 +22,13 @@ final class DispatchExecutor: QueueExecutor {
   }
 
   /// Darwin replaces a blocked thread at once, up to 64. Elsewhere each takes a second.
-  private static var globalOptions: WorkerOptions {
+  static var globalOptions: WorkerOptions {
     #if canImport(Darwin)
-      WorkerOptions(cores: Int32(Platform.coreCount), mostOvertakers: 32)
+      let threads = Platform.coreCount + 32
     #else
-      WorkerOptions(cores: Int32(Platform.coreCount), mostOvertakers: 1)
+      let threads = Platform.coreCount + 1
     #endif
+    return WorkerOptions(countsOvertakersFrom: 0, mostOvertakers: Int16(clamping: threads))
   }
 
   var kind: ExecutorKind { queue == nil ? .globalQueues : .underlyingQueue }
@@ -36,7 +38,8 @@ final class DispatchExecutor: QueueExecutor {
     let isPlain = qos == .default || !Self.hasQoSForEachItem
     (queue ?? qos.globalQueue).async(qos: isPlain ? .unspecified : qos.dispatchQoS) {
       var worker = Worker(request)
-      let assignment = worker.nextAssignmentOfItem(isGlobal ? Self.globalOptions : WorkerOptions())
+      if isGlobal { return worker.runOnGlobalQueue(Self.globalOptions) }
+      let assignment = worker.nextAssignmentOfItem()
       guard Self.hasQoSForEachItem, worker.state.qosOfWork != qos else {
         return worker.performAndLeave(assignment)
       }
@@ -55,10 +58,21 @@ final class DispatchExecutor: QueueExecutor {
 }
 
 extension Worker {
+  /// The item is the place of the older work. If that had to take the overtaker's place instead, it would
+  /// be behind all that has come between, which may be waiting for it.
+  mutating func runOnGlobalQueue(_ options: WorkerOptions) {
+    let thread = ThreadState.current
+    while perform(nextAssignmentOfItem(options), on: thread) {
+      if !state.isOvertaker { return leave(on: thread) }
+    }
+  }
+
   /// An item may hold an operation's place among other work. So a poll must not use one up, and one
   /// that was sent for a poll holds no such place.
   @inline(__always)
-  fileprivate mutating func nextAssignmentOfItem(_ options: WorkerOptions) -> Assignment {
+  fileprivate mutating func nextAssignmentOfItem(_ options: WorkerOptions = WorkerOptions())
+    -> Assignment
+  {
     if state.role == .polling { return queue.update { $0.assignOnlyPoll(&state) } }
     let assignment = nextAssignment(options)
     guard case .poll = assignment else { return assignment }

@@ -29,7 +29,8 @@ struct Worker: Sendable {
   @inline(__always)
   mutating func takeTurn(on thread: ThreadState, timeSlice: TimeSlice, signals: () -> PoolSignals) {
     var clock = TurnClock(at: .now)
-    let cores = Int32(Platform.coreCount)
+    // Busy workers beyond the cores are probably blocked.
+    var options = WorkerOptions(countsOvertakersFrom: Int32(Platform.coreCount) + 1)
     while true {
       let pool = signals()
       let mustShare = timeSlice.isStrict || pool.isContended(state.qos)
@@ -38,11 +39,10 @@ struct Worker: Sendable {
       if mustYield || clock.elapsed > length { return leave(on: thread) }
 
       state.qualities = pool.qualitiesOpenToAll
-      var options = WorkerOptions(maySpin: !mustShare && idleTimer.maySpin, cores: cores)
+      options.maySpin = !mustShare && idleTimer.maySpin
       options.leavesLaterWork = mustShare && pool.servesOldestFirst && state.role == .busy
-      if isTimed && !mustShare {
-        options.timeSinceRateCheck = idleTimer.timeSinceRateCheck(at: clock.now)
-      }
+      options.timeSinceRateCheck =
+        isTimed && !mustShare ? idleTimer.timeSinceRateCheck(at: clock.now) : nil
       guard perform(nextAssignment(options), on: thread) else { return }
     }
   }
