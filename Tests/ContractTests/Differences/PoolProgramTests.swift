@@ -33,6 +33,31 @@
       }
     }
 
+    @Test(arguments: [false, true])
+    func anOperationsOwnQualityTakesNoThreadThatItsQueueWouldHave(isOnLoader: Bool) async {
+      await #expect(processExitsWith: .success) { [isOnLoader = isOnLoader as Bool] in
+        try await onOwnThread {
+          let (loaded, running) = (Gate(), Locked(0))
+          let readers = (0..<600).map { _ in makeQueue(at: isOnLoader ? .utility : .default) }
+          for queue in readers {
+            let reader = BlockOperation {
+              running.update { $0 += 1 }
+              loaded.pass()
+            }
+            if !isOnLoader { reader.qualityOfService = .utility }
+            queue.addOperation(reader)
+          }
+          while !running.stays(running.value) {}
+
+          let loader = BlockOperation { loaded.open() }
+          if isOnLoader { loader.qualityOfService = .utility }
+          makeQueue(at: isOnLoader ? .default : .utility).addOperation(loader)
+          try loaded.wait()
+          for queue in readers { try queue.drain() }
+        }
+      }
+    }
+
     /// Only a release build starts operations fast enough for a worker to think of napping.
     @Test func emptyOperationsKeepAThreadAwakeBesideAParkedOne() async {
       await #expect(processExitsWith: .success) {

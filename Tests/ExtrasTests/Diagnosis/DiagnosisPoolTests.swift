@@ -176,7 +176,7 @@
     let (pool, tier) = (try #require(Platform.sharedExecutor as? SharedPool), QoS.default.index)
     try eventually {
       pool.update { _ in
-        pool.policy.growFloor(in: tier)
+        pool.policy.growFloor(of: .default, in: tier)
         return pool.policy.floorSize(in: tier) == pool.policy.limits.largestFloor
       }
     }

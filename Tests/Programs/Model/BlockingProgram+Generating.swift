@@ -3,6 +3,7 @@ extension BlockingProgram {
   public init(seed: Int) {
     var generator = BlockingProgramGenerator(seed: seed)
     let main = generator.mainSteps()
+    if generator.random.oneIn(4) { generator.setQualitiesOfOperations() }
     self.init(machine: generator.machine, groups: generator.groups, main: main)
   }
 }
@@ -54,6 +55,17 @@ struct BlockingProgramGenerator {
     let quality = random.oneIn(3) ? random.pick(BlockingProgram.Quality.allCases) : usualQuality
     groups.append(.init(count: count, limit: limit, quality: quality))
     return groups.count - 1
+  }
+
+  /// Work that shares threads on Foundation then competes with other work here, and the reverse.
+  mutating func setQualitiesOfOperations() {
+    for index in groups.indices where random.oneIn(2) {
+      var qualities = (groups[index].quality, random.pick(BlockingProgram.Quality.allCases))
+      if random.oneIn(2) { qualities = (qualities.1, qualities.0) }
+      // To set the default is to set none.
+      guard qualities.1 != .default else { continue }
+      (groups[index].quality, groups[index].qualityOfOperations) = qualities
+    }
   }
 
   // MARK: Numbers

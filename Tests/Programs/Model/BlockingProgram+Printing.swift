@@ -6,7 +6,8 @@ extension BlockingProgram: CustomStringConvertible {
     let queues = groups.enumerated().map { index, group in
       let limit = group.limit.map { ", limit \($0)" } ?? ""
       let count = group.count == 1 ? "" : ", \(group.count) queues"
-      return "q\(index): \(group.quality)\(limit)\(count)"
+      let own = group.qualityOfOperations.map { ", operations \($0)" } ?? ""
+      return "q\(index): \(group.quality)\(own)\(limit)\(count)"
     }
     return ([heading] + queues + main.map(\.description)).joined(separator: "\n")
   }

@@ -18,6 +18,7 @@ extension BlockingProgram {
       programs += lower(group.count).map { changing(self, \.groups[index].count, to: $0) }
       programs.append(changing(self, \.groups[index].limit, to: nil))
       programs.append(changing(self, \.groups[index].quality, to: .default))
+      programs.append(changing(self, \.groups[index].qualityOfOperations, to: nil))
     }
     programs.append(changing(self, \.machine.quota, to: nil))
     programs += lower(machine.cores).filter { $0 > machine.quota ?? 0 }

@@ -33,12 +33,18 @@ public struct BlockingProgram: Sendable, Equatable {
     public var limit: Int?
     /// The quality of service of each.
     public var quality: Quality
+    /// The quality of service that is set on their operations, if any.
+    public var qualityOfOperations: Quality?
 
     /// Creates a group.
-    public init(count: Int = 1, limit: Int? = nil, quality: Quality = .default) {
+    public init(
+      count: Int = 1, limit: Int? = nil, quality: Quality = .default,
+      qualityOfOperations: Quality? = nil
+    ) {
       self.count = count
       self.limit = limit
       self.quality = quality
+      self.qualityOfOperations = qualityOfOperations
     }
   }
 

@@ -12,18 +12,24 @@ import Testing
     return rules.accept(0, at: qos, now: now) != nil
   }
 
-  @Test func aRequestPassesThePoolsLineOnlyWhileThatMovesQuickly() {
+  /// Utility work of a background queue waits in line.
+  @Test(arguments: QoS.allCases, QoS.allCases)
+  func aRequestPassesALineThatItSharesOnlyWhileThatMovesQuickly(qos: QoS, queueQoS: QoS) {
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
-    #expect(policy.mayBePassed(at: 0) == true)
-    policy.submit(0, for: PoolClient.ID(queue: 1, qos: .utility), limit: 0, arrival: 0, at: 0)
-    #expect(policy.mayBePassed(at: Rules.patience - 1) == true)
-    #expect(policy.mayBePassed(at: Rules.patience) == false)
+    func passes(at now: Nanoseconds) -> Bool {
+      policy.mayBePassed(byWorkAt: qos, inQueueAt: queueQoS, now: now)
+    }
+    #expect(passes(at: 0))
+    let client = PoolClient.ID(queue: 1, qos: .utility)
+    policy.submit(0, for: client, home: QoS.background.home, limit: 0, arrival: 0, at: 0)
+    #expect(passes(at: Rules.patience - 1))
+    #expect(passes(at: Rules.patience) == (qos != .utility && queueQoS != .background))
   }
 
   @Test func noRequestPassesABacklogOfCompletionBlocks() {
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
     policy.adoptCompletion(0, from: PoolClient.ID(queue: 1, qos: .default), at: 0)
-    #expect(policy.mayBePassed(at: 0) == false)
+    #expect(policy.mayBePassed(byWorkAt: .default, inQueueAt: .default, now: 0) == false)
   }
 
   @Test func anItemServesOnlyTheQualityOfItsGlobalQueue() {

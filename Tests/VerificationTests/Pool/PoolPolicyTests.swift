@@ -317,7 +317,9 @@ struct PoolPolicyTests {
     let client = PoolClient.ID(queue: 1, qos: qos)
     policy.submit("", for: client, limit: limit, arrival: 0, at: 0)
     _ = policy.nextGrant(at: 0)
-    let count = (1...100).first { _ in policy.adoptCompletion("block", from: client, at: 0) }
+    let count = (1...100).first { _ in
+      policy.adoptCompletion("block", from: client, queueQoS: qos, limit: limit, at: 0)
+    }
     #expect(count == expected)
   }
 
@@ -344,7 +346,7 @@ struct PoolPolicyTests {
     let client = PoolClient.ID(queue: 1, qos: .default)
     policy.submit("", for: client, limit: 1, arrival: 0, at: 0)
     _ = policy.nextGrant(at: 0)
-    for _ in 0..<4 { policy.adoptCompletion("block", from: client, at: 0) }
+    for _ in 0..<4 { policy.adoptCompletion("block", from: client, limit: 1, at: 0) }
     policy.submit("", for: client, limit: 1, arrival: 0, at: 0)
     #expect(policy.completions.isHoldingBack)
     policy.setLimit(32, ofQueue: 1, at: 0)

@@ -37,6 +37,7 @@ struct CompiledProgram {
   struct Queue {
     let limit: Int?
     let quality: BlockingProgram.Quality
+    let qualityOfOperations: BlockingProgram.Quality
   }
 
   let machine: BlockingProgram.Machine
@@ -54,7 +55,10 @@ struct CompiledProgram {
     machine = program.machine
     for group in program.groups {
       groups.append(queues.count..<queues.count + group.count)
-      queues += repeatElement(Queue(limit: group.limit, quality: group.quality), count: group.count)
+      let queue = Queue(
+        limit: group.limit, quality: group.quality,
+        qualityOfOperations: group.qualityOfOperations ?? group.quality)
+      queues += repeatElement(queue, count: group.count)
     }
     main = routine(for: program.main)
   }

@@ -90,14 +90,19 @@ struct FoundationPool: SimulatedPool {
   /// What the heaviest tasks of each quality hold, as many of them as have had threads at once. Any
   /// pool owes them one a core, though they may have come too slowly here to use those.
   var possiblePeak: Holdings {
-    var tasks = roots.map { _ in [Holdings]() }
+    // By the quality of their queue, and then by their own.
+    var tasks = roots.map { _ in roots.map { _ in [Holdings]() } }
     for (id, task) in process.tasks.enumerated().dropFirst() {
-      tasks[quality(of: id)].append(task.body.holdings)
-      if let block = task.completion { tasks[Self.rootOfCompletions].append(block.holdings) }
+      let own = process.program.queues[task.queue].qualityOfOperations.rawValue
+      tasks[quality(of: id)][own].append(task.body.holdings)
+      guard let block = task.completion else { continue }
+      tasks[Self.rootOfCompletions][Self.rootOfCompletions].append(block.holdings)
     }
     let widths = tasks.indices.map { max(roots[min($0, Self.highestRoot)].peak, cores) }
     func most(_ resource: (Holdings) -> Int) -> Int {
-      zip(tasks, widths).flatMap { $0.map(resource).sorted().suffix($1) }.reduce(0, +)
+      zip(tasks, widths).flatMap { kinds, width in
+        kinds.flatMap { $0.map(resource).sorted().suffix(width) }
+      }.reduce(0, +)
     }
     return Holdings(megabytes: most(\.megabytes), descriptors: most(\.descriptors))
   }

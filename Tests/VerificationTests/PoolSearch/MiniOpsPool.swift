@@ -22,6 +22,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
 
   struct Queue {
     let client: PoolClient.ID
+    let home: Home
     let limit: Int
     /// It may still list operations that a wait's thread has taken out of turn.
     var startable = Line<(task: TaskID, arrival: Arrival)>()
@@ -58,8 +59,10 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     policy = PoolPolicy(limits: limits)
     process = VirtualProcess(program)
     queues = program.queues.enumerated().map { index, queue in
-      let qos = QoS(rawValue: UInt8(queue.quality.rawValue))!
-      return Queue(client: .init(queue: UInt64(index + 1), qos: qos), limit: queue.limit ?? 0)
+      let qos = QoS(rawValue: UInt8(queue.qualityOfOperations.rawValue))!
+      return Queue(
+        client: .init(queue: UInt64(index + 1), qos: qos),
+        home: Home(index: queue.quality.rawValue), limit: queue.limit ?? 0)
     }
   }
 
@@ -106,8 +109,8 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     guard !queues[queue].hasRequest, let next = nextOperation(of: queue) else { return }
     queues[queue].hasRequest = true
     policy.submit(
-      .nextOperation(queue: queue), for: queues[queue].client, limit: queues[queue].limit,
-      arrival: next.arrival, at: now)
+      .nextOperation(queue: queue), for: queues[queue].client, home: queues[queue].home,
+      limit: queues[queue].limit, arrival: next.arrival, at: now)
   }
 
   // MARK: Turns
@@ -145,9 +148,10 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
   /// Whether later work has filled the floor, and this thread is for work that it overtook.
   private func isOwedBeyondFloor(_ id: PoolThreadID) -> Bool {
     let thread = policy.busyThreads[id]!
-    let (tier, size) = (thread.client.qos.index, policy.floorSize(in: thread.client.qos.index))
-    return policy.tiers[tier].threads.busy > size
-      && policy.threadsByAge(in: tier).count { $0.arrival <= thread.arrival } <= size
+    let (tier, part) = (thread.client.qos.index, thread.queueQoS)
+    return policy.tiers[tier].threads.busy > policy.floorSize(in: tier)
+      && policy.threadsByAge(of: part, in: tier).count { $0.arrival <= thread.arrival }
+        <= policy.floorSize(of: part, in: tier)
   }
 
   mutating func endTurn(of thread: PoolThreadID, finishes: Int) {
@@ -168,7 +172,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     turn.finishes += 1
     let (hasCompletion, source) = (process.tasks[task].completion != nil, client(of: task))
     if case .neededWork(let wait, let queue) = turn.job {
-      if hasCompletion { policy.adoptCompletion(.completion(task), from: source, at: now) }
+      if hasCompletion { handOverCompletion(of: task) }
       return continueServing(wait, from: queue, in: turn)
     }
     if hasCompletion {
@@ -177,9 +181,15 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
         runningCompletions[source.qos.index] += 1
         return start(task, in: turn, isBudgeted: false)
       }
-      policy.adoptCompletion(.completion(task), from: source, at: now)
+      handOverCompletion(of: task)
     }
     endTurn(of: turn.thread, finishes: 1)
+  }
+
+  private mutating func handOverCompletion(of task: TaskID) {
+    let queue = queues[process.tasks[task].queue]
+    policy.adoptCompletion(
+      .completion(task), from: queue.client, queueQoS: queue.home.qos, limit: queue.limit, at: now)
   }
 
   // MARK: Timers

@@ -118,6 +118,9 @@
       let operation = BlockOperation {
         self.perform(batch.body, isBudgeted: isBudgeted) { $0.finishCount += 1 }
       }
+      if let quality = program.groups[batch.group].qualityOfOperations {
+        operation.qualityOfService = qualityOfService(for: quality)
+      }
       if batch.body.parks { return operation }
       unfinished.enter()
       guard let steps = batch.completion else { return operation }
@@ -160,13 +163,17 @@
   private func makeQueue(in group: BlockingProgram.QueueGroup) -> OperationQueue {
     let queue = OperationQueue()
     if let limit = group.limit { queue.maxConcurrentOperationCount = limit }
-    switch group.quality {
-    case .background: queue.qualityOfService = .background
-    case .utility: queue.qualityOfService = .utility
-    case .default: break
-    case .userInitiated: queue.qualityOfService = .userInitiated
-    case .userInteractive: queue.qualityOfService = .userInteractive
-    }
+    if group.quality != .default { queue.qualityOfService = qualityOfService(for: group.quality) }
     return queue
+  }
+
+  private func qualityOfService(for quality: BlockingProgram.Quality) -> QualityOfService {
+    switch quality {
+    case .background: .background
+    case .utility: .utility
+    case .default: .default
+    case .userInitiated: .userInitiated
+    case .userInteractive: .userInteractive
+    }
   }
 #endif

@@ -23,7 +23,8 @@
       guard !TaskThreads.areReserved, now - Rules.period < timeOfCallback.load(ordering: .relaxed)
       else { return false }
       let steps = lock.withLock {
-        policy.mayBePassed(at: now) ? borrowing.accept(request, at: qos, now: now) : nil
+        policy.mayBePassed(byWorkAt: request.qos, inQueueAt: qos, now: now)
+          ? borrowing.accept(request, at: qos, now: now) : nil
       }
       guard let steps else { return false }
       // The check comes first, since Dispatch holds up a caller while the system refuses it a thread.

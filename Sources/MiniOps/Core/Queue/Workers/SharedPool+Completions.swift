@@ -24,7 +24,10 @@
     @inline(never)
     func adopt(_ block: DueCompletion, of queue: OperationQueue) -> Bool {
       let source = queue.poolClient(at: block.qos)
-      let mustWait = update { policy.adoptCompletion(.complete(block), from: source, at: $0) }
+      let mustWait = update { now in
+        policy.adoptCompletion(
+          .complete(block), from: source, queueQoS: queue.qos, limit: queue.poolLimit, at: now)
+      }
       if mustWait { queue.update(catchingUpOn: .nothing) { $0.workers.paused.insert(source.qos) } }
       return mustWait
     }

@@ -75,6 +75,6 @@
     final func poolClient(at qos: QoS) -> PoolClient.ID { PoolClient.ID(queue: serial, qos: qos) }
 
     /// The explicit limit or 0, and small enough to add to.
-    fileprivate var poolLimit: Int { min(limit ?? 0, 1 << 20) }
+    final var poolLimit: Int { min(limit ?? 0, 1 << 20) }
   }
 #endif

@@ -90,10 +90,14 @@ extension PoolPolicy {
   /// Whether a request may go to the borrowed thread, past those in line. If it passed a line that is
   /// slow, a producer could run far ahead of its consumer, and the pool would not see them compete.
   /// Nor can the pool hold that thread to the pace of completion blocks that it has taken over.
-  func mayBePassed(at now: Nanoseconds) -> Bool {
+  ///
+  /// Work that it shares no threads with, here or on Foundation, is not in its way.
+  func mayBePassed(byWorkAt qos: QoS, inQueueAt queueQoS: QoS, now: Nanoseconds) -> Bool {
     !servesOldestFirst(at: now) && completionsBeforeAsking(at: now) > 0
-      && tiers.allSatisfy {
-        $0.requests.isEmpty || now - $0.requests.first.time < Borrowing<Job>.patience
+      && tiers.indices.allSatisfy { tier in
+        let qualities = tiers[tier].requests.queueQualities
+        let isInWay = tier == qos.index ? !qualities.isEmpty : qualities.contains(queueQoS)
+        return !isInWay || now - tiers[tier].requests.first.time < Borrowing<Job>.patience
       }
   }
 }

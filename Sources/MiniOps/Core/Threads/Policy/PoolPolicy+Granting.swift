@@ -86,7 +86,8 @@ extension PoolPolicy {
     }
     let isRoundRobin = !servesOldestFirst(at: now)
     let first =
-      isRoundRobin ? tiers[tier].requests.positionOfFirst : tiers[tier].requests.positionOfOldest
+      isRoundRobin
+      ? tiers[tier].requests.positionOfFirst : tiers[tier].requests.positionOfOldestInTurn()!
     if mayBeExtra(first) { return (first, .extra) }
     let (owed, floorHasCore) = (positionOwedByFloor(in: tier), floorHasCore(in: tier, at: now))
     if isRoundRobin {
@@ -128,8 +129,8 @@ extension PoolPolicy {
     if !servesWait { forgetWrongGuesses(in: tier, at: now) }
     let (id, home, source) = takeThread(from: request.home)
     var thread = BusyThread(
-      client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,
-      began: now,
+      client: request.client, queueQoS: request.queueQoS, home: home, servesWait: servesWait,
+      arrival: request.arrival, began: now,
       timeSlice: TimeSlice(
         length: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
         isStrict: isBeyondFloor && isWide(request.client)),

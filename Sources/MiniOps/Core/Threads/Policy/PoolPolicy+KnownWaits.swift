@@ -71,7 +71,7 @@ extension PoolPolicy {
     }
     change(id, at: now) { ($0.began, $0.activity) = (now, .computing) }
     let tier = thread.client.qos.index
-    tiers[tier].floor.noteFinish()
+    tiers[tier].floor.noteFinish(on: thread)
     let fitsCores = tiers[tier].threads.computing <= limits.width
     return count < Self.longestFork
       ? fitsCores || hasWaitersCore : fitsCores && tiers[tier].requests.count <= ownRequests

@@ -76,11 +76,13 @@ extension PoolPolicy {
     }
     var isUrgent = false
     for tier in tiers.indices {
-      shrinkFloor(in: tier, at: now)
+      for part in QoSSet.all {
+        shrinkFloor(of: part, in: tier, at: now)
+        if beginsPeriod { growFloor(of: part, in: tier) }
+      }
       tiers[tier].quotaAllowance.endReview(
         of: tiers[tier].threads, width: limits.width, at: now)
       tiers[tier].floor.noteReview(findingWork: !tiers[tier].requests.isEmpty, at: now)
-      if beginsPeriod { growFloor(in: tier) }
       guard !tiers[tier].requests.isEmpty else {
         tiers[tier].oldestShare = OldestShare()
         continue

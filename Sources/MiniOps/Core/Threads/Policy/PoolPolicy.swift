@@ -126,6 +126,7 @@ struct PoolPolicy<Job>: ~Copyable {
   mutating func setLimit(_ limit: Int, ofQueue queue: UInt64, at now: Nanoseconds) {
     for id in PoolClient.ID.all(ofQueue: queue) {
       clients[id]?.allowance.limit = limit
+      completions.setLimit(limit, of: id)
       releaseIfCaughtUp(id, at: now)
     }
   }
@@ -141,7 +142,7 @@ struct PoolPolicy<Job>: ~Copyable {
     if thread.client == .completions {
       completions.noteTurn(of: result.finishes, taking: now - thread.began, at: now)
     }
-    if result.finishes > 0 { tiers[tier].floor.noteFinish() }
+    if result.finishes > 0 { tiers[tier].floor.noteFinish(on: thread) }
     // A worker that was moved to the completion blocks did the rest of its work for its queue.
     let finishes = thread.client == .completions ? min(1, result.finishes) : result.finishes
     var hasBlocked = thread.activity.isBlocked
@@ -231,6 +232,7 @@ struct PoolPolicy<Job>: ~Copyable {
   @inline(__always)
   mutating func countInTiers(_ thread: BusyThread, by change: Int) {
     tiers[thread.client.qos.index].threads.count(thread, by: change)
+    tiers[thread.client.qos.index].floor.count(thread, by: change)
     if thread.activity.takesCore { homes[thread.home.index].computingCount += change }
   }
 

@@ -116,6 +116,8 @@ struct BusyThread {
   }
 
   var client: PoolClient.ID
+  /// The quality whose threads Foundation would use for its work.
+  var queueQoS: QoS
   let home: Home
   /// Whether it was given to a known wait, which puts it outside the floor and the extra threads.
   let servesWait: Bool
