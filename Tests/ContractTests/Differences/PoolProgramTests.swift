@@ -33,25 +33,34 @@
       }
     }
 
-    @Test(arguments: [false, true])
-    func anOperationsOwnQualityTakesNoThreadThatItsQueueWouldHave(isOnLoader: Bool) async {
-      await #expect(processExitsWith: .success) { [isOnLoader = isOnLoader as Bool] in
+    /// Each gives readers and a loader the same quality, where Foundation has two sets of threads.
+    @Test(arguments: ["readers", "loader", "loader's queue, after its first use"])
+    func aQualityThatFoundationIgnoresTakesNoThreadFromAQueue(setOn place: String) async {
+      await #expect(processExitsWith: .success) { [place = place as String] in
         try await onOwnThread {
           let (loaded, running) = (Gate(), Locked(0))
-          let readers = (0..<600).map { _ in makeQueue(at: isOnLoader ? .utility : .default) }
+          let readers = (0..<600).map { _ in makeQueue(at: place == "readers" ? .default : .utility)
+          }
           for queue in readers {
             let reader = BlockOperation {
               running.update { $0 += 1 }
               loaded.pass()
             }
-            if !isOnLoader { reader.qualityOfService = .utility }
+            if place == "readers" { reader.qualityOfService = .utility }
             queue.addOperation(reader)
           }
           while !running.stays(running.value) {}
 
           let loader = BlockOperation { loaded.open() }
-          if isOnLoader { loader.qualityOfService = .utility }
-          makeQueue(at: isOnLoader ? .default : .utility).addOperation(loader)
+          let queue = makeQueue(at: place == "readers" ? .utility : .default)
+          queue.addOperation {}
+          try queue.drain()
+          if place == "loader" {
+            loader.qualityOfService = .utility
+          } else {
+            queue.qualityOfService = .utility
+          }
+          queue.addOperation(loader)
           try loaded.wait()
           for queue in readers { try queue.drain() }
         }

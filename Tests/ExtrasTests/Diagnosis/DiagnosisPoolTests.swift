@@ -173,10 +173,11 @@
   private func fillPoolToTheEnd(_ block: @escaping @Sendable () -> Void) throws -> OperationQueue {
     let started = Locked(0)
     let queue = try fillPool(hogging: 150, started: started, block)
-    let (pool, tier) = (try #require(Platform.sharedExecutor as? SharedPool), QoS.default.index)
+    let pool = try #require(Platform.sharedExecutor as? SharedPool)
+    let tier = queue.poolClient(at: .default).tier
     try eventually {
       pool.update { _ in
-        pool.policy.growFloor(of: .default, in: tier)
+        pool.policy.growFloor(in: tier)
         return pool.policy.floorSize(in: tier) == pool.policy.limits.largestFloor
       }
     }

@@ -125,17 +125,20 @@ import Testing
     for queue: UInt64 in 1...2 {
       policy.submit(0, for: .init(queue: queue, qos: .userInitiated), limit: 0, arrival: 0, at: 0)
     }
+    func openQualities() -> QoSSet {
+      PoolSignals(policy.signals(at: 0), queueQoS: .userInitiated).qualitiesOpenToAll
+    }
     let granted = policy.nextGrant(at: 0)
     let first = try #require(granted)
-    #expect(policy.nextGrant(at: 0) == nil && policy.signals(at: 0).qualitiesOpenToAll == .all)
+    #expect(policy.nextGrant(at: 0) == nil && openQualities() == .all)
 
     let seen = Observation(thread: first.thread, activity: .computing, qos: .background)
     policy.review([seen], usage: nil, cost: 0, at: 1)
     #expect(policy.nextGrant(at: 1) != nil)
-    #expect(!policy.signals(at: 0).qualitiesOpenToAll.contains(.background))
+    #expect(!openQualities().contains(.background))
 
     policy.endTurn(of: first.thread, with: TurnResult(finishes: 1), at: 2)
-    #expect(policy.signals(at: 0).qualitiesOpenToAll == .all)
+    #expect(openQualities() == .all)
   }
 }
 

@@ -17,19 +17,19 @@ import Testing
   func aRequestPassesALineThatItSharesOnlyWhileThatMovesQuickly(qos: QoS, queueQoS: QoS) {
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
     func passes(at now: Nanoseconds) -> Bool {
-      policy.mayBePassed(byWorkAt: qos, inQueueAt: queueQoS, now: now)
+      policy.mayBePassed(by: .init(queue: 2, qos: qos, queueQoS: queueQoS), at: now)
     }
     #expect(passes(at: 0))
-    let client = PoolClient.ID(queue: 1, qos: .utility)
-    policy.submit(0, for: client, home: QoS.background.home, limit: 0, arrival: 0, at: 0)
+    let client = PoolClient.ID(queue: 1, qos: .utility, queueQoS: .background)
+    policy.submit(0, for: client, limit: 0, arrival: 0, at: 0)
     #expect(passes(at: Rules.patience - 1))
-    #expect(passes(at: Rules.patience) == (qos != .utility && queueQoS != .background))
+    #expect(passes(at: Rules.patience) == (queueQoS != .background))
   }
 
   @Test func noRequestPassesABacklogOfCompletionBlocks() {
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
     policy.adoptCompletion(0, from: PoolClient.ID(queue: 1, qos: .default), at: 0)
-    #expect(policy.mayBePassed(byWorkAt: .default, inQueueAt: .default, now: 0) == false)
+    #expect(policy.mayBePassed(by: .init(queue: 2, qos: .default), at: 0) == false)
   }
 
   @Test func anItemServesOnlyTheQualityOfItsGlobalQueue() {

@@ -318,7 +318,7 @@ struct PoolPolicyTests {
     policy.submit("", for: client, limit: limit, arrival: 0, at: 0)
     _ = policy.nextGrant(at: 0)
     let count = (1...100).first { _ in
-      policy.adoptCompletion("block", from: client, queueQoS: qos, limit: limit, at: 0)
+      policy.adoptCompletion("block", from: client, limit: limit, at: 0)
     }
     #expect(count == expected)
   }

@@ -5,6 +5,15 @@ import Testing
 
 /// Which known waits get a thread, with no threads and in made-up time.
 @Suite(.blocking, .singleThreaded) struct PoolWaitTests {
+  @Test func aWaitsThreadHasTheNiceValueOfTheQueueThatItServes() {
+    var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1))
+    let client = PoolClient.ID(queue: 1, qos: .background, queueQoS: .utility)
+    policy.submit(0, for: client, home: QoS.userInitiated.home, limit: 0, arrival: 0, at: 0)
+    policy.submitForWait(1, for: client, from: nil, hasWaitersCore: false, at: 0)
+    let grant = policy.nextGrant(at: 0)
+    #expect(grant?.job == 1 && grant?.source == .new(qos: .userInitiated, replacing: nil))
+  }
+
   /// Each core has a thread, and a hundred waits are in line, each for a queue of its own.
   private struct Crowd: ~Copyable {
     var policy: PoolPolicy<Int>

@@ -18,7 +18,7 @@ import Testing
         let queue = hasCompletions ? 1 + random.below(1_000_000) * 10_000 + step : 0
         let request = Request(
           client: .init(queue: UInt64(queue), qos: .default), job: step, arrival: random.below(10),
-          time: Nanoseconds(step), home: random.pick(QoS.allCases).home)
+          time: 0, home: QoS.default.home)
         line.append(request, breakingTiesByQueue: byQueue)
         model.append(request)
       } else {
@@ -43,16 +43,9 @@ import Testing
     }
     #expect(searched == (model.prefix(8) + model.dropFirst(8).suffix(64)).map(\.job))
 
-    func oldest(of requests: [Request<Int>]) -> Request<Int>? {
-      requests.min {
-        ($0.arrival, byQueue ? $0.client.queue : 0) < ($1.arrival, byQueue ? $1.client.queue : 0)
-      }
+    let oldest = model.min {
+      ($0.arrival, byQueue ? $0.client.queue : 0) < ($1.arrival, byQueue ? $1.client.queue : 0)
     }
-    #expect((line.isEmpty ? nil : line[line.positionOfOldest].job) == oldest(of: model)?.job)
-    let fronts = QoS.allCases.compactMap { qos in oldest(of: model.filter { $0.queueQoS == qos }) }
-    #expect(Array(line.queueQualities) == fronts.map(\.queueQoS))
-    let inTurn = line.positionOfOldestInTurn { line[$0].arrival > 0 }
-    let expected = fronts.filter { $0.arrival > 0 }.min { $0.time < $1.time }
-    #expect(inTurn.flatMap { line[$0].job } == expected?.job)
+    #expect((line.isEmpty ? nil : line[line.positionOfOldest].job) == oldest?.job)
   }
 }

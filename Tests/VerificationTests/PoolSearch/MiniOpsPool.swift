@@ -22,7 +22,6 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
 
   struct Queue {
     let client: PoolClient.ID
-    let home: Home
     let limit: Int
     /// It may still list operations that a wait's thread has taken out of turn.
     var startable = Line<(task: TaskID, arrival: Arrival)>()
@@ -59,10 +58,11 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     policy = PoolPolicy(limits: limits)
     process = VirtualProcess(program)
     queues = program.queues.enumerated().map { index, queue in
-      let qos = QoS(rawValue: UInt8(queue.qualityOfOperations.rawValue))!
+      let qos = QoS(index: queue.qualityOfOperations.rawValue)
+      let queueQoS = QoS(index: queue.quality.rawValue)
       return Queue(
-        client: .init(queue: UInt64(index + 1), qos: qos),
-        home: Home(index: queue.quality.rawValue), limit: queue.limit ?? 0)
+        client: .init(queue: UInt64(index + 1), qos: qos, queueQoS: queueQoS),
+        limit: queue.limit ?? 0)
     }
   }
 
@@ -109,7 +109,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     guard !queues[queue].hasRequest, let next = nextOperation(of: queue) else { return }
     queues[queue].hasRequest = true
     policy.submit(
-      .nextOperation(queue: queue), for: queues[queue].client, home: queues[queue].home,
+      .nextOperation(queue: queue), for: queues[queue].client,
       limit: queues[queue].limit, arrival: next.arrival, at: now)
   }
 
@@ -148,10 +148,9 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
   /// Whether later work has filled the floor, and this thread is for work that it overtook.
   private func isOwedBeyondFloor(_ id: PoolThreadID) -> Bool {
     let thread = policy.busyThreads[id]!
-    let (tier, part) = (thread.client.qos.index, thread.queueQoS)
-    return policy.tiers[tier].threads.busy > policy.floorSize(in: tier)
-      && policy.threadsByAge(of: part, in: tier).count { $0.arrival <= thread.arrival }
-        <= policy.floorSize(of: part, in: tier)
+    let (tier, size) = (thread.client.tier, policy.floorSize(in: thread.client.tier))
+    return policy.tiers[tier].threads.busy > size
+      && policy.threadsByAge(in: tier).count { $0.arrival <= thread.arrival } <= size
   }
 
   mutating func endTurn(of thread: PoolThreadID, finishes: Int) {
@@ -189,7 +188,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
   private mutating func handOverCompletion(of task: TaskID) {
     let queue = queues[process.tasks[task].queue]
     policy.adoptCompletion(
-      .completion(task), from: queue.client, queueQoS: queue.home.qos, limit: queue.limit, at: now)
+      .completion(task), from: queue.client, limit: queue.limit, at: now)
   }
 
   // MARK: Timers

@@ -30,12 +30,22 @@ extension PoolCaseTests {
   }
 
   @Test(arguments: queuesThatMeetOnlyHere)
-  func aFloorThatGrewForOneQualityOfQueueOwesAnotherNothing(groups: [Group]) {
-    let meeting = Batch(30, to: 0, body: [.meet(0, parties: 31)])
+  func longBodiesHoldUpNoQueueOfAnotherQuality(groups: [Group]) throws {
+    let request: [Step] = [.add(Batch(1, to: 1, body: [.signal(0)])), .take(0)]
+    let main =
+      [.add(Batch(40, to: 0, body: [.compute(200_000)]))]
+      + repeatElement(request, count: 100).joined()
+      + [.sleep(10_000_000)]
+    #expect(try time(cores: 2, groups: groups, main) <= 10_100 * .millisecond)
+  }
+
+  @Test(arguments: queuesThatMeetOnlyHere, [false, true])
+  func aFloorThatGrewForOneQualityOfQueueOwesAnotherNothing(groups: [Group], isFree: Bool) {
+    let meeting = Batch(40, to: 0, body: [.waitFor(0)])
     let dear = Batch(30, to: 1, body: [.hold(megabytes: 100, descriptors: 0), .sleep(50_000)])
     let outcome = run(
-      on: .init(cores: 2), groups: groups, .add(meeting), .sleep(40_000_000), .addAndWait(dear),
-      .meet(0, parties: 31))
+      on: .init(cores: 2), groups: groups, .add(meeting), .sleep(30_000_000), .set(isFree ? 0 : 1),
+      .addAndWait(dear), .set(0))
     #expect(outcome.peak.megabytes <= 600)
   }
 

@@ -17,6 +17,11 @@ enum QoS: UInt8, CaseIterable {
     }
   }
 
+  /// An index that is out of range gives the default.
+  init(index: Int) {
+    self = QoS(rawValue: UInt8(truncatingIfNeeded: index)) ?? .default
+  }
+
   var index: Int { Int(rawValue) }
   var bit: UInt8 { 1 &<< rawValue }
   /// Where a completion block goes if no worker is at hand for it. Outside Apple's platforms, Foundation

@@ -52,13 +52,13 @@ struct PoolLook {
     /// It is final if no floor can grow and no work is being held back. Work of any quality may be
     /// what the holders are waiting for.
     fileprivate func refusal(ofQueue queue: Serial) -> (threadCount: Int, isFinal: Bool)? {
-      let waiting = PoolClient.ID.all(ofQueue: queue).filter {
-        policy.clients[$0]?.requests ?? 0 > 0 && policy.exceedsFloor(in: $0.qos.index)
-          && policy.hasFreeCore(in: $0.qos.index)
+      let waiting = policy.possibleClients(ofQueue: queue).filter {
+        policy.clients[$0]?.requests ?? 0 > 0 && policy.exceedsFloor(in: $0.tier)
+          && policy.hasFreeCore(in: $0.tier)
       }
       guard !waiting.isEmpty else { return nil }
       let isFinal =
-        policy.tiers.indices.allSatisfy { !policy.floorCanGrow(in: $0) }
+        policy.usedTiers.allSatisfy { !policy.floorCanGrow(in: $0) }
         && !policy.completions.isHoldingBack
       return (policy.busyThreads.count, isFinal)
     }

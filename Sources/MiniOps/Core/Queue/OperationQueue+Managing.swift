@@ -45,6 +45,15 @@ extension OperationQueue {
     }
   }
 
+  /// The queue's quality when the pool first asked, which is when it first had work to run.
+  final var firstQoS: QoS {
+    if let known = QoS(rawValue: firstQoSStorage.load(ordering: .relaxed)) { return known }
+    let present = qos
+    let (_, stored) = firstQoSStorage.compareExchange(
+      expected: .max, desired: present.rawValue, ordering: .relaxed)
+    return QoS(rawValue: stored) ?? present
+  }
+
   /// Moves the queue to other threads. It may hold barriers, but no operation.
   final func setExecutor(_ newExecutor: any QueueExecutor) {
     var old = newExecutor

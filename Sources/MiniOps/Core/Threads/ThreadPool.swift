@@ -19,7 +19,7 @@
 
     private let gap = CacheLineGap()
     /// What workers need to know at every step, to be read without the lock.
-    private let signals = Atomic<UInt32>(0)
+    private let signals = Atomic<UInt64>(0)
     /// A copy of the policy's.
     let completionsBeforeAsking = Atomic<Int>(0)
     /// A copy of the time at which `borrowing` resumes.
@@ -35,7 +35,7 @@
     let timeOfCallback = Synchronization.Atomic<Nanoseconds>(.min)
 
     @inline(__always)
-    var currentSignals: PoolSignals { PoolSignals(bits: signals.load(ordering: .relaxed)) }
+    var currentSignals: AllPoolSignals { AllPoolSignals(bits: signals.load(ordering: .relaxed)) }
 
     /// Tells the waits that are due to look again which clients are left waiting, and returns their
     /// latches. The caller holds `lock`.

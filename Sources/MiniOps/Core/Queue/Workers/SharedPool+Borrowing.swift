@@ -22,9 +22,9 @@
       let (qos, now) = (request.queue.qos, Nanoseconds.now)
       guard !TaskThreads.areReserved, now - Rules.period < timeOfCallback.load(ordering: .relaxed)
       else { return false }
+      let client = request.queue.poolClient(at: request.qos)
       let steps = lock.withLock {
-        policy.mayBePassed(byWorkAt: request.qos, inQueueAt: qos, now: now)
-          ? borrowing.accept(request, at: qos, now: now) : nil
+        policy.mayBePassed(by: client, at: now) ? borrowing.accept(request, at: qos, now: now) : nil
       }
       guard let steps else { return false }
       // The check comes first, since Dispatch holds up a caller while the system refuses it a thread.

@@ -25,8 +25,7 @@
     func adopt(_ block: DueCompletion, of queue: OperationQueue) -> Bool {
       let source = queue.poolClient(at: block.qos)
       let mustWait = update { now in
-        policy.adoptCompletion(
-          .complete(block), from: source, queueQoS: queue.qos, limit: queue.poolLimit, at: now)
+        policy.adoptCompletion(.complete(block), from: source, limit: queue.poolLimit, at: now)
       }
       if mustWait { queue.update(catchingUpOn: .nothing) { $0.workers.paused.insert(source.qos) } }
       return mustWait

@@ -72,7 +72,9 @@
   }
 
   extension OperationQueue {
-    final func poolClient(at qos: QoS) -> PoolClient.ID { PoolClient.ID(queue: serial, qos: qos) }
+    final func poolClient(at qos: QoS) -> PoolClient.ID {
+      PoolClient.ID(queue: serial, qos: qos, queueQoS: firstQoS)
+    }
 
     /// The explicit limit or 0, and small enough to add to.
     final var poolLimit: Int { min(limit ?? 0, 1 << 20) }

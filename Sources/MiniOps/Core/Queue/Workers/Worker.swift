@@ -27,12 +27,15 @@ struct Worker: Sendable {
 
   /// Works until the queue has no use for this worker, or its time is up.
   @inline(__always)
-  mutating func takeTurn(on thread: ThreadState, timeSlice: TimeSlice, signals: () -> PoolSignals) {
+  mutating func takeTurn(
+    on thread: ThreadState, timeSlice: TimeSlice, signals: () -> AllPoolSignals
+  ) {
+    let queueQoS = queue.firstQoS
     var clock = TurnClock(at: .now)
     // Busy workers beyond the cores are probably blocked.
     var options = WorkerOptions(countsOvertakersFrom: Int32(Platform.coreCount) + 1)
     while true {
-      let pool = signals()
+      let pool = PoolSignals(signals(), queueQoS: queueQoS)
       let mustShare = timeSlice.isStrict || pool.isContended(state.qos)
       let isTimed = clock.step(isSharing: mustShare, hasSlept: state.role == .napping) { .now }
       let length = mustShare ? timeSlice.length : PoolLimits.longestTurn
@@ -96,8 +99,9 @@ struct Worker: Sendable {
   @inline(never)
   private mutating func spin() {
     #if os(Linux)
-      let isWanted = { [pool, state] in
-        pool?.whileKeptAlive { $0.currentSignals.isContended(state.qos) } == true
+      let isWanted = { [pool, state, queueQoS = queue.firstQoS] in
+        let signals = pool?.whileKeptAlive { PoolSignals($0.currentSignals, queueQoS: queueQoS) }
+        return signals?.isContended(state.qos) == true
       }
     #else
       let isWanted = { false }

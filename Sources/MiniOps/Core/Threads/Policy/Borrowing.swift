@@ -91,13 +91,12 @@ extension PoolPolicy {
   /// slow, a producer could run far ahead of its consumer, and the pool would not see them compete.
   /// Nor can the pool hold that thread to the pace of completion blocks that it has taken over.
   ///
-  /// Work that it shares no threads with, here or on Foundation, is not in its way.
-  func mayBePassed(byWorkAt qos: QoS, inQueueAt queueQoS: QoS, now: Nanoseconds) -> Bool {
+  /// Work from queues of another quality is not in its way, since Foundation has other threads for that.
+  func mayBePassed(by id: PoolClient.ID, at now: Nanoseconds) -> Bool {
     !servesOldestFirst(at: now) && completionsBeforeAsking(at: now) > 0
-      && tiers.indices.allSatisfy { tier in
-        let qualities = tiers[tier].requests.queueQualities
-        let isInWay = tier == qos.index ? !qualities.isEmpty : qualities.contains(queueQoS)
-        return !isInWay || now - tiers[tier].requests.first.time < Borrowing<Job>.patience
+      && usedTiers.allSatisfy { tier in
+        tiers[tier].requests.isEmpty || tiers[tier].requests.first.client.queueQoS != id.queueQoS
+          || now - tiers[tier].requests.first.time < Borrowing<Job>.patience
       }
   }
 }

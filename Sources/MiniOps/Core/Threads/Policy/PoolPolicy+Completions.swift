@@ -5,16 +5,11 @@ struct CompletionBacklog<Job> {
   /// A queue that has blocks in the backlog.
   fileprivate struct Source {
     var count = 0
-    var queueQoS = QoS.default
     /// The queue's explicit limit, or 0.
     var limit = 0
     /// The queue does not keep their pace once these blocks have been found stuck.
     var wasStuck = false
     var heldRequests: [Request<Job>] = []
-
-    /// Foundation's one line of work keeps a queue of the default quality within its limit of its
-    /// blocks, whatever the quality of its operations.
-    var leadOnFoundation: Int { queueQoS == .default && limit > 0 ? limit : .max }
   }
 
   /// While there are any, one request is in line for them.
@@ -79,15 +74,13 @@ extension PoolPolicy {
     completions.blocks.isEmpty && now >= completions.allBlockingEnds ? limits.width : 0
   }
 
-  /// Takes over the block of an operation of `source`, whose queue has this quality and this explicit
-  /// limit or 0. Returns whether its worker's turn must end.
+  /// Takes over the block of an operation of `source`, whose queue has this explicit limit or 0.
+  /// Returns whether its worker's turn must end.
   @discardableResult
   mutating func adoptCompletion(
-    _ job: Job, from source: PoolClient.ID, queueQoS: QoS = .default, limit: Int = 0,
-    at now: Nanoseconds
+    _ job: Job, from source: PoolClient.ID, limit: Int = 0, at now: Nanoseconds
   ) -> Bool {
     enqueueCompletion(job, from: source, at: now)
-    completions.sources[source]?.queueQoS = queueQoS
     completions.setLimit(limit, of: source)
     return mustWaitForCompletions(source, at: now)
   }
@@ -96,11 +89,9 @@ extension PoolPolicy {
   mutating func moveToCompletions(_ id: PoolThreadID, at now: Nanoseconds) {
     guard let thread = busyThreads[id], thread.client != .completions else { return }
     // Its turn will end in another tier, but its operation has finished in this one.
-    tiers[thread.client.qos.index].floor.noteFinish(on: thread)
+    tiers[thread.client.tier].floor.noteFinish()
     let arrival = takeArrival(at: now)
-    change(id, at: now) {
-      ($0.client, $0.queueQoS, $0.arrival, $0.isStuck) = (.completions, .default, arrival, false)
-    }
+    change(id, at: now) { ($0.client, $0.arrival, $0.isStuck) = (.completions, arrival, false) }
   }
 
   /// Another block for a thread that has got through some quickly. The last is left to the request.
@@ -126,8 +117,14 @@ extension PoolPolicy {
     guard !completions.blocks.isEmpty, let source = completions.sources[id], !source.wasStuck,
       now >= clients[id]?.passesCompletionsUntil ?? .min
     else { return false }
-    return source.count - completions.blockedCount >= source.leadOnFoundation
+    return source.count - completions.blockedCount >= leadOnFoundation(of: id)
       || source.count >= 8 && completions.blocks.count >= CompletionBacklog<Job>.longBacklog
+  }
+
+  /// Foundation's one line of work keeps a queue of the default quality within its limit of its blocks.
+  private func leadOnFoundation(of id: PoolClient.ID) -> Int {
+    let limit = id.queueQoS == .default ? completions.sources[id]?.limit ?? 0 : 0
+    return limit > 0 ? limit : .max
   }
 
   /// The backlog's request has been granted.
@@ -153,7 +150,8 @@ extension PoolPolicy {
   /// out. Operations would not get to their next sleep, and blocks would hold their queues back.
   func chooseBesideBusyCores(in context: ChoiceContext) -> Choice? {
     let tier = context.tier
-    guard tier == QoS.default.index, let blocks = clients[.completions]?.threads.computing,
+    guard tier == PoolClient.ID.completions.tier,
+      let blocks = clients[.completions]?.threads.computing,
       blocks == 0 ? completions.isHoldingBack : blocks == tiers[tier].threads.computing
     else { return nil }
     let requests = tiers[tier].requests
@@ -183,8 +181,7 @@ extension PoolPolicy {
   mutating func letOperationsPassStuckCompletions(at now: Nanoseconds) -> Nanoseconds {
     var nextLook = Nanoseconds.max
     for id in completions.heldSources {
-      let isPacedByFoundation =
-        completions.sources[id].map { $0.count >= $0.leadOnFoundation } == true
+      let isPacedByFoundation = completions.sources[id]?.count ?? 0 >= leadOnFoundation(of: id)
       let time = completions.lastProgress + .milliseconds(isPacedByFoundation ? 2_000 : 80)
       if now < time {
         nextLook = min(nextLook, time)

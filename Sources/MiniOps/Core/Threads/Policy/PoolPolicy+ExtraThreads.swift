@@ -5,10 +5,10 @@ extension PoolPolicy {
   private static var shareOfBacklogs: Double { 0.8 }
 
   var extraCount: Int {
-    tiers.indices.reduce(0) { $0 + max(0, tiers[$1].threads.busy - floorSize(in: $1)) }
+    usedTiers.sum { max(0, tiers[$0].threads.busy - floorSize(in: $0)) }
   }
 
-  var trialCount: Int { tiers.sum { $0.threads.onTrial } }
+  var trialCount: Int { usedTiers.sum { tiers[$0].threads.onTrial } }
 
   /// Whether a client may have a thread that the floor need not owe it: ahead of older work while the
   /// floor has room, or else beyond the floor. Most threads are granted so, since it is asked first.
@@ -27,7 +27,7 @@ extension PoolPolicy {
     -> Bool
   {
     guard let client = clients[id] else { return false }
-    let tier = id.qos.index
+    let tier = id.tier
     let share = client.threads.all == 0 ? 1 : Self.shareOfBacklogs
     let trials = isGuess && mayGuessBesideTrials ? .max : mostTrials(for: client)
     let isCheap =
@@ -75,7 +75,7 @@ extension PoolPolicy {
   private func canAffordThread(
     in tier: Int, trials: Int = 1, within share: Double, at now: Nanoseconds
   ) -> Bool {
-    let onTrial = (tier..<QoS.count).reduce(0) { $0 + tiers[$1].threads.onTrial }
+    let onTrial = usedTiers.sum { $0 >= tier ? tiers[$0].threads.onTrial : 0 }
     return onTrial < trials && budget.allows(trials: onTrial + 1)
       && budget.affords(extraCount + 1, within: share, at: now)
   }
@@ -83,9 +83,9 @@ extension PoolPolicy {
   /// Lets the queues that have stalled have more threads. Returns when the next is due one.
   mutating func growAllowances(in tier: Int, at now: Nanoseconds) -> Nanoseconds {
     var nextGrowth = Nanoseconds.max
-    let (hasCore, blocked) = (hasFreeCore(in: tier), tiers.sum { $0.threads.blocked })
+    let (hasCore, blocked) = (hasFreeCore(in: tier), usedTiers.sum { tiers[$0].threads.blocked })
     for id in busyClients
-    where id.qos.index == tier && !completions.isHoldingBack(id) {
+    where id.tier == tier && !completions.isHoldingBack(id) {
       withClient(id, at: now) { [blockedWork] client in
         guard client.requests > 0, client.activeThreads >= client.allowance.threads,
           id != .completions || client.threads.all < ThreadAllowance.range
@@ -106,14 +106,14 @@ extension PoolPolicy {
 
   /// Whether the thread may be an extra one that the budget has to answer for.
   func isBeyondFloor(_ thread: BusyThread) -> Bool {
-    let tier = thread.client.qos.index
+    let tier = thread.client.tier
     return !thread.servesWait && tiers[tier].threads.busy > floorSize(in: tier)
       && clients[thread.client].map { hasOwnBudget($0) } == false
   }
 
   mutating func noteExtraThread(_ thread: inout BusyThread, at now: Nanoseconds) {
     review.noteChange(at: now)
-    tiers[thread.client.qos.index].floor.hasNewThread = false
+    tiers[thread.client.tier].floor.hasNewThread = false
     guard let client = clients[thread.client], !hasOwnBudget(client) else { return }
     thread.isOnTrial = true
     budget.noteThread(making: extraCount + 1)

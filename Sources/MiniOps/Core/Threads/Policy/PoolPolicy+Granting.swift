@@ -26,9 +26,9 @@ extension PoolPolicy {
     if !jobsOfWaits.isEmpty, let job = takeJobOfWait(at: now) {
       return grant(job.request, for: job.isForOutsider ? .outsidersWait : .knownWait, at: now)
     }
-    for qos in QoS.allCases.reversed() {
-      let (tier, hasJustBlocked) = (qos.index, justBlocked.contains(qos))
-      justBlocked.remove(qos)
+    for tier in usedTiers {
+      let hasJustBlocked = justBlocked[tier]
+      justBlocked[tier] = false
       guard !tiers[tier].requests.isEmpty, !leavesRequestsToNapper(in: tier, at: now) else {
         continue
       }
@@ -86,8 +86,7 @@ extension PoolPolicy {
     }
     let isRoundRobin = !servesOldestFirst(at: now)
     let first =
-      isRoundRobin
-      ? tiers[tier].requests.positionOfFirst : tiers[tier].requests.positionOfOldestInTurn()!
+      isRoundRobin ? tiers[tier].requests.positionOfFirst : tiers[tier].requests.positionOfOldest
     if mayBeExtra(first) { return (first, .extra) }
     let (owed, floorHasCore) = (positionOwedByFloor(in: tier), floorHasCore(in: tier, at: now))
     if isRoundRobin {
@@ -121,7 +120,7 @@ extension PoolPolicy {
     _ request: consuming Request<Job>, for reason: Reason, hasJustBlocked: Bool = false,
     at now: Nanoseconds
   ) -> Grant {
-    let tier = request.client.qos.index
+    let tier = request.client.tier
     let servesWait = reason == .knownWait || reason == .outsidersWait
     let isBeyondFloor = !servesWait && !floorHasRoom(in: tier)
     // A thread that is owed only to old work must not go on to later work, which no budget has seen.
@@ -129,8 +128,8 @@ extension PoolPolicy {
     if !servesWait { forgetWrongGuesses(in: tier, at: now) }
     let (id, home, source) = takeThread(from: request.home)
     var thread = BusyThread(
-      client: request.client, queueQoS: request.queueQoS, home: home, servesWait: servesWait,
-      arrival: request.arrival, began: now,
+      client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,
+      began: now,
       timeSlice: TimeSlice(
         length: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
         isStrict: isBeyondFloor && isWide(request.client)),

@@ -24,7 +24,7 @@ extension PoolPolicy {
   /// A request is being granted. If a core is free for that, the wrong guesses have their own.
   mutating func forgetWrongGuesses(in tier: Int, at now: Nanoseconds) {
     guard tiers[tier].threads.wrongGuesses > 0 && hasFreeCore(in: tier) else { return }
-    for (id, thread) in busyThreads where thread.isWrongGuess && thread.client.qos.index == tier {
+    for (id, thread) in busyThreads where thread.isWrongGuess && thread.client.tier == tier {
       change(id, at: now) { $0.isGuess = false }
     }
   }
@@ -38,7 +38,7 @@ extension PoolPolicy {
     if mayAddToPile && servesOldestFirst(at: now) { return false }
     // A first thread waits for a core, unless child processes or known waits have taken them all. The
     // floor goes on beside those, so no core might ever come free.
-    let tier = id.qos.index
+    let tier = id.tier
     return client.threads.all > 0
       || !hasFreeCore(in: tier) && tiers[tier].threads.busyComputing < limits.width
   }

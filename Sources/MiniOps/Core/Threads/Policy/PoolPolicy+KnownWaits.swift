@@ -30,7 +30,7 @@ extension PoolPolicy {
       return false
     }
     if lendsCore(waiter, to: id) { return true }
-    let tier = id.qos.index
+    let tier = id.tier
     if leavesRequestsToNapper(in: tier, at: now) { return false }
     return hasFreeCore(in: tier)
       || client.threads.computing == 0 && now - client.allowance.lastFinish >= Self.turnPatience
@@ -41,7 +41,7 @@ extension PoolPolicy {
   /// each piece of that can begin another chain of waits.
   func lendsCore(_ waiter: PoolThreadID?, to id: PoolClient.ID) -> Bool {
     guard let waiter = waiter.flatMap({ busyThreads[$0] }) else { return false }
-    return waiter.client.qos == id.qos && waiter.activity.takesCore
+    return waiter.client.tier == id.tier && waiter.activity.takesCore
   }
 
   /// The clients near the front of the line for whose work a wait would get a thread.
@@ -55,7 +55,7 @@ extension PoolPolicy {
   }
 
   private var clientsNearFront: [PoolClient.ID] {
-    tiers.indices.flatMap { tier in
+    usedTiers.flatMap { tier in
       positionsWorthTrying(in: tier).map { tiers[tier].requests[$0].client }
     }
   }
@@ -70,8 +70,8 @@ extension PoolPolicy {
       return client.requests
     }
     change(id, at: now) { ($0.began, $0.activity) = (now, .computing) }
-    let tier = thread.client.qos.index
-    tiers[tier].floor.noteFinish(on: thread)
+    let tier = thread.client.tier
+    tiers[tier].floor.noteFinish()
     let fitsCores = tiers[tier].threads.computing <= limits.width
     return count < Self.longestFork
       ? fitsCores || hasWaitersCore : fitsCores && tiers[tier].requests.count <= ownRequests

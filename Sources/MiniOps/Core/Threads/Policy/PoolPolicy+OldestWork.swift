@@ -39,7 +39,7 @@ extension PoolPolicy {
   /// A thread has kept a core for this `time`, and has then returned or blocked.
   @inline(__always)
   mutating func countTimeOnCore(_ time: Nanoseconds, of thread: BusyThread, at now: Nanoseconds) {
-    let tier = thread.client.qos.index
+    let tier = thread.client.tier
     guard !tiers[tier].requests.isEmpty, !thread.servesWait, thread.client != .completions,
       // A body that ran for hours must not hold others back for as long.
       let counted = tiers[tier].oldestShare.sample(min(time, .milliseconds(60_000)))

@@ -5,7 +5,7 @@ extension PoolPolicy {
 
   @inline(__always)
   mutating func enqueue(_ request: consuming Request<Job>, at now: Nanoseconds) {
-    let (tier, isOldestFirst) = (request.client.qos.index, servesOldestFirst(at: now))
+    let (tier, isOldestFirst) = (request.client.tier, servesOldestFirst(at: now))
     if isOldestFirst { arrivalSupply.refill(after: latestArrival, at: now) }
     tiers[tier].requests.append(request, breakingTiesByQueue: isOldestFirst)
   }
@@ -22,14 +22,14 @@ extension PoolPolicy {
     // A turn cannot end inside a body. So a request that has waited for long bodies may take as long
     // itself, or short operations would get a far smaller share of the cores.
     let longestBody =
-      servesOldestFirst(at: now) ? 0 : tiers[request.client.qos.index].longestBody
+      servesOldestFirst(at: now) ? 0 : tiers[request.client.tier].longestBody
     return max(
       PoolLimits.shortestTurn, min(longestBody, now - request.time, PoolLimits.longestTurn))
   }
 
   /// A thread has been found blocked. It may have been so for long, if no work was waiting.
   mutating func noteBodyThatBlocked(of thread: BusyThread, at now: Nanoseconds) {
-    let tier = thread.client.qos.index
+    let tier = thread.client.tier
     guard !tiers[tier].requests.isEmpty else { return }
     let waited = now - tiers[tier].requests.first.time
     tiers[tier].noteBody(of: min(thread.timeOnCore(at: now), waited))
@@ -38,10 +38,10 @@ extension PoolPolicy {
 
   /// Whether a queue is waiting for threads that it shares with another.
   var doQueuesCompete: Bool {
-    tiers.contains { tier in
-      tier.requests.count > 1
-        || !tier.requests.isEmpty
-          && clients[tier.requests.first.client]?.threads.busy != tier.threads.busy
+    usedTiers.contains { tier in
+      tiers[tier].requests.count > 1
+        || !tiers[tier].requests.isEmpty
+          && clients[tiers[tier].requests.first.client]?.threads.busy != tiers[tier].threads.busy
     }
   }
 
@@ -54,7 +54,7 @@ extension PoolPolicy {
     let wasOldestFirst = servesOldestFirst(at: now)
     pileUps.record(usage, limits: limits.resources, at: now)
     if !wasOldestFirst && servesOldestFirst(at: now) {
-      for tier in tiers.indices { tiers[tier].requests.rebuild(breakingTiesByQueue: true) }
+      for tier in usedTiers { tiers[tier].requests.rebuild(breakingTiesByQueue: true) }
     }
     let interval = min(max(.milliseconds(16), cost * 100), .milliseconds(100))
     pileUps.nextReading = min(now + interval, pileUps.deadlineForReading)

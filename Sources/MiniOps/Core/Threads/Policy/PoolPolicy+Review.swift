@@ -42,8 +42,8 @@ extension PoolPolicy {
   func needsUsage(at now: Nanoseconds) -> Bool {
     extraCount > 0 || pileUpsNeedUsage(at: now) || outsidersNeedUsage(at: now)
       // Waiting work may get a thread beyond the floor, whose cost shows only against an earlier reading.
-      || tiers.contains { !$0.requests.isEmpty } && !budget.isFresh(at: now)
-      || tiers.indices.contains { exceedsFloor(in: $0) && hasFreeCore(in: $0) }
+      || isAnyRequestInLine && !budget.isFresh(at: now)
+      || usedTiers.contains { exceedsFloor(in: $0) && hasFreeCore(in: $0) }
   }
 
   /// Takes in what the threads do and what the process holds, which took `cost` to find out.
@@ -75,14 +75,12 @@ extension PoolPolicy {
       deadline = min(deadline, now + cost * 20)
     }
     var isUrgent = false
-    for tier in tiers.indices {
-      for part in QoSSet.all {
-        shrinkFloor(of: part, in: tier, at: now)
-        if beginsPeriod { growFloor(of: part, in: tier) }
-      }
+    for tier in usedTiers {
+      shrinkFloor(in: tier, at: now)
       tiers[tier].quotaAllowance.endReview(
         of: tiers[tier].threads, width: limits.width, at: now)
       tiers[tier].floor.noteReview(findingWork: !tiers[tier].requests.isEmpty, at: now)
+      if beginsPeriod { growFloor(in: tier) }
       guard !tiers[tier].requests.isEmpty else {
         tiers[tier].oldestShare = OldestShare()
         continue
@@ -108,7 +106,7 @@ extension PoolPolicy {
   private mutating func planReview(
     isUrgent: Bool, hasChanged: Bool, deadline: Nanoseconds, cost: Nanoseconds, at now: Nanoseconds
   ) {
-    let isWorkWaiting = completions.isHoldingBack || tiers.contains { !$0.requests.isEmpty }
+    let isWorkWaiting = completions.isHoldingBack || isAnyRequestInLine
     if !isWorkWaiting { budget.forgetLimit() }
     guard isWorkWaiting || extraCount > 0 || trialCount > 0 else {
       (budget.pricedTurns, wakeMeters) = (0, [:])
@@ -116,7 +114,8 @@ extension PoolPolicy {
     }
     let isQuiet =
       !hasChanged && retryTime == nil
-      && tiers.allSatisfy { $0.threads.blocked == $0.threads.all && $0.threads.onTrial == 0 }
+      && trialCount == 0
+      && usedTiers.allSatisfy { tiers[$0].threads.blocked == tiers[$0].threads.all }
     review.plan(
       for: isUrgent ? .urgent : isQuiet ? .quiet : .ordinary, noLaterThan: deadline, cost: cost,
       at: now)
@@ -140,7 +139,7 @@ extension PoolPolicy {
         $0.arrival = max($0.arrival, seen.arrival)
       }
     }
-    tiers[known.client.qos.index].quotaAllowance.note(activity, after: known.activity)
+    tiers[known.client.tier].quotaAllowance.note(activity, after: known.activity)
     if !isBlocked { busyThreads[seen.thread]?.lastSeenComputing = now }
     if isBlocked && !known.activity.isBlocked {
       review.closeLooks.earn()
@@ -170,7 +169,8 @@ extension PoolPolicy {
   private func hasShownCost(after time: Nanoseconds, doing activity: BusyThread.Activity) -> Bool {
     // What a waiter costs includes the work that it waits for.
     let isAtRest =
-      activity == .waiting ? tiers.allSatisfy { $0.threads.computing == 0 } : activity.isBlocked
+      activity == .waiting
+      ? usedTiers.allSatisfy { tiers[$0].threads.computing == 0 } : activity.isBlocked
     return isAtRest || time >= .milliseconds(50)
   }
 

@@ -14,7 +14,8 @@ extension PoolPolicy {
     at now: Nanoseconds
   ) {
     let request = Request(
-      client: id, job: job, arrival: latestArrival, time: now, home: id.qos.home)
+      client: id, job: job, arrival: latestArrival, time: now,
+      home: clients[id]?.home ?? id.queueQoS.home)
     jobsOfWaits.append(
       JobOfWait(request: request, hasWaitersCore: hasWaitersCore, isForOutsider: waiter == nil))
   }
@@ -26,7 +27,7 @@ extension PoolPolicy {
 
   /// The first job that has a core, and that the program can afford.
   ///
-  /// One wait of each quality may do without a core. What the pool's own waiters cost is already
+  /// One wait of each tier may do without a core. What the pool's own waiters cost is already
   /// counted in its budget. Outsiders get as many threads as the floor has, and more from a budget of
   /// their own.
   @inline(never)
@@ -35,7 +36,7 @@ extension PoolPolicy {
     // While the system refuses threads, the wait must get to try. If that fails, its waiter does the work.
     let isCheap = !canSupplyThread || outsidersBudget.affords(beyondFloors + 1, within: 1, at: now)
     let position = jobsOfWaits.firstIndex { job in
-      let tier = job.request.client.qos.index
+      let tier = job.request.client.tier
       return
         (job.hasWaitersCore || hasFreeCore(in: tier) || tiers[tier].threads.computingForWaits == 0)
         && (isCheap || !isBeyondFloor(job))
@@ -55,12 +56,12 @@ extension PoolPolicy {
   // MARK: The outsiders' budget
 
   private func isBeyondFloor(_ job: JobOfWait<Job>) -> Bool {
-    let tier = job.request.client.qos.index
+    let tier = job.request.client.tier
     return job.isForOutsider && tiers[tier].threads.forOutsiders >= floorSize(in: tier)
   }
 
   var outsidersBeyondFloors: Int {
-    tiers.indices.reduce(0) { $0 + max(0, tiers[$1].threads.forOutsiders - floorSize(in: $1)) }
+    usedTiers.sum { max(0, tiers[$0].threads.forOutsiders - floorSize(in: $0)) }
   }
 
   func outsidersNeedUsage(at now: Nanoseconds) -> Bool {

@@ -2,7 +2,7 @@ import Synchronization
 
 /// Every decision of the thread pool. It has no threads, locks or clocks.
 ///
-/// Each quality of service has its own line of requests and its own threads, of which one a core
+/// Each ``Tier`` has its own line of requests and its own threads, of which one a core
 /// may compute. There are three reasons to have a thread, each in a file of its own:
 ///
 /// 1. The **floor** is what Dispatch would give. It alone is why programs finish.
@@ -26,7 +26,7 @@ struct PoolPolicy<Job>: ~Copyable {
     case new(qos: QoS, replacing: PoolThreadID?)
   }
 
-  /// The requests and the busy threads of one quality of service.
+  /// The requests and the busy threads of one quality of service, from queues of one quality.
   struct Tier {
     var requests = RequestLine<Job>()
     var floor = Floor()
@@ -45,7 +45,9 @@ struct PoolPolicy<Job>: ~Copyable {
   }
 
   var limits: PoolLimits
-  var tiers = FixedArray(repeating: Tier(), count: QoS.count)
+  var tiers = FixedArray(repeating: Tier(), count: TierSet.capacity)
+  /// The tiers that have ever had a request or a thread. Most programs use one or two.
+  var usedTiers = TierSet()
   var homes = FixedArray(repeating: RestingThreads(), count: Home.count)
   var clients: [PoolClient.ID: PoolClient] = [:]
   var busyThreads: [PoolThreadID: BusyThread] = [:]
@@ -62,7 +64,7 @@ struct PoolPolicy<Job>: ~Copyable {
   var latestArrival: Arrival = 0
   var arrivalSupply = ArrivalSupply()
   /// Set from the end of a turn for work that blocks until the next grant or refusal in its tier.
-  var justBlocked = QoSSet()
+  var justBlocked = TierSet()
   var threadsStarted = 0
   private(set) var blockedWork = BlockedWork()
   private var clientsBeforeForgetting = 64
@@ -75,6 +77,7 @@ struct PoolPolicy<Job>: ~Copyable {
 
   var threadCount: Int { busyThreads.count + homes.sum { $0.idle.count } }
   var busyClients: Set<PoolClient.ID> { Set(busyThreads.values.lazy.map(\.client)) }
+  var isAnyRequestInLine: Bool { usedTiers.contains { !tiers[$0].requests.isEmpty } }
   var canSupplyThread: Bool { retryTime == nil || homes.contains { !$0.idle.isEmpty } }
 
   func hasFreeCore(in tier: Int) -> Bool { tiers[tier].threads.computing < limits.width }
@@ -91,7 +94,7 @@ struct PoolPolicy<Job>: ~Copyable {
   /// - Parameters:
   ///   - job: What to run on it.
   ///   - id: The queue, and the quality of its work.
-  ///   - home: That of the queue's own quality, which as on Foundation sets the thread's nice value.
+  ///   - home: That of the queue's present quality, which sets the thread's nice value.
   ///   - limit: Its explicit limit, or 0.
   ///   - arrival: When that work became able to start.
   ///   - now: The time.
@@ -108,13 +111,15 @@ struct PoolPolicy<Job>: ~Copyable {
         (client.hasBeenPriced, client.onlyComputes, client.yieldsUntil) = (false, false, nil)
       }
       client.allowance.limit = limit
+      client.home = home
       client.requests += 1
       return wasIdle
     }
     if wasIdle && !wakeMeters.isEmpty { wakeMeters[id] = nil }
     review.hasChanged = true
+    usedTiers[id.tier] = true
     let request = Request(
-      client: id, job: job, arrival: arrival, time: now, home: home ?? id.qos.home,
+      client: id, job: job, arrival: arrival, time: now, home: home ?? id.queueQoS.home,
       isFromNewcomer: wasIdle)
     guard mustWaitForCompletions(id, at: now) else {
       return enqueue(request, at: now)
@@ -124,7 +129,7 @@ struct PoolPolicy<Job>: ~Copyable {
   }
 
   mutating func setLimit(_ limit: Int, ofQueue queue: UInt64, at now: Nanoseconds) {
-    for id in PoolClient.ID.all(ofQueue: queue) {
+    for id in possibleClients(ofQueue: queue) {
       clients[id]?.allowance.limit = limit
       completions.setLimit(limit, of: id)
       releaseIfCaughtUp(id, at: now)
@@ -137,12 +142,12 @@ struct PoolPolicy<Job>: ~Copyable {
     -> BusyThread?
   {
     guard let thread = busyThreads.removeValue(forKey: id) else { return nil }
-    let tier = thread.client.qos.index
+    let tier = thread.client.tier
     if tiers[tier].threads.busy > floorSize(in: tier) { noteEndOfExtraTurn(thread, at: now) }
     if thread.client == .completions {
       completions.noteTurn(of: result.finishes, taking: now - thread.began, at: now)
     }
-    if result.finishes > 0 { tiers[tier].floor.noteFinish(on: thread) }
+    if result.finishes > 0 { tiers[tier].floor.noteFinish() }
     // A worker that was moved to the completion blocks did the rest of its work for its queue.
     let finishes = thread.client == .completions ? min(1, result.finishes) : result.finishes
     var hasBlocked = thread.activity.isBlocked
@@ -161,7 +166,7 @@ struct PoolPolicy<Job>: ~Copyable {
     let timeOnCore = hasBlocked ? thread.timeSeenOnCore : thread.timeOnCore(at: now)
     countTimeOnCore(timeOnCore, of: thread, at: now)
     homes[thread.home.index].add(id)
-    justBlocked = justBlocked.setting(thread.client.qos, to: hasBlocked)
+    justBlocked[tier] = hasBlocked
     tiers[tier].longestBody /= 2
     if !hasBlocked {
       tiers[tier].noteBody(of: (now - thread.began) / Nanoseconds(max(1, result.finishes)))
@@ -231,8 +236,8 @@ struct PoolPolicy<Job>: ~Copyable {
 
   @inline(__always)
   mutating func countInTiers(_ thread: BusyThread, by change: Int) {
-    tiers[thread.client.qos.index].threads.count(thread, by: change)
-    tiers[thread.client.qos.index].floor.count(thread, by: change)
+    usedTiers[thread.client.tier] = true
+    tiers[thread.client.tier].threads.count(thread, by: change)
     if thread.activity.takesCore { homes[thread.home.index].computingCount += change }
   }
 

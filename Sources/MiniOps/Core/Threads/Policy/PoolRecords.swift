@@ -17,7 +17,7 @@ struct Home {
 
   let index: Int
 
-  var qos: QoS { QoS(rawValue: UInt8(index)) ?? .default }
+  var qos: QoS { QoS(index: index) }
 }
 
 /// A *client* of the pool is one queue's work at one quality of service.
@@ -29,16 +29,21 @@ struct PoolClient {
     /// The queue's serial number. Those begin at 1.
     let queue: UInt64
     var qos: QoS
+    /// The queue's quality when it first had work to run, which fixes its threads on Foundation.
+    let queueQoS: QoS
 
-    var bits: UInt64 { queue &* 8 &+ UInt64(qos.rawValue) }
-
-    static func all(ofQueue queue: UInt64) -> [ID] {
-      QoS.allCases.map { ID(queue: queue, qos: $0) }
+    /// Without a `queueQoS`, the work has its queue's quality.
+    init(queue: UInt64, qos: QoS, queueQoS: QoS? = nil) {
+      (self.queue, self.qos, self.queueQoS) = (queue, qos, queueQoS ?? qos)
     }
+
+    var bits: UInt64 { queue &* 32 &+ UInt64(truncatingIfNeeded: tier) }
   }
 
   var allowance: ThreadAllowance
   var requests = 0
+  /// That of its latest request.
+  var home: Home?
   var threads = ThreadCounts()
   /// Whether its last turn was spent blocked, so that the next is likely to be.
   var blocksOften = false
@@ -116,8 +121,6 @@ struct BusyThread {
   }
 
   var client: PoolClient.ID
-  /// The quality whose threads Foundation would use for its work.
-  var queueQoS: QoS
   let home: Home
   /// Whether it was given to a known wait, which puts it outside the floor and the extra threads.
   let servesWait: Bool
@@ -160,7 +163,7 @@ struct BusyThread {
   var isWrongGuess: Bool { isGuess && activity != .blocked }
 }
 
-/// The busy threads of a client, or of a quality of service.
+/// The busy threads of a client, or of a tier.
 struct ThreadCounts {
   private(set) var all = 0
   /// Those that serve no known wait.

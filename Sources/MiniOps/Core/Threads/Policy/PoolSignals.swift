@@ -1,31 +1,49 @@
-/// The few facts of the policy that workers need at every step, in one word.
-struct PoolSignals: Equatable {
-  fileprivate static var oldestFirst: UInt32 { 1 << 16 }
+/// The few facts of the policy that workers need at every step, as a queue of one quality sees them.
+struct PoolSignals {
+  fileprivate static var width: Int { 2 * QoS.count }
 
-  /// Two facts take a byte each, with a bit for each quality of service.
-  var bits: UInt32 = 0
+  /// The contended qualities, and then those that are not open to all.
+  private let bits: UInt64
+  /// Whether a worker should leave later work to those that are waiting.
+  let servesOldestFirst: Bool
+
+  /// For a queue whose first work ran at `queueQoS`.
+  @inline(__always)
+  init(_ all: AllPoolSignals, queueQoS: QoS) {
+    bits = all.bits &>> (Self.width &* queueQoS.index)
+    servesOldestFirst = all.bits & AllPoolSignals.oldestFirst != 0
+  }
 
   /// Whether requests of this quality are waiting.
-  func isContended(_ qos: QoS) -> Bool { qualities(inByte: 0).contains(qos) }
-  var isAnyContended: Bool { !qualities(inByte: 0).isEmpty }
+  func isContended(_ qos: QoS) -> Bool { qualities(from: 0).contains(qos) }
   /// The qualities whose work a worker of any other may start.
-  var qualitiesOpenToAll: QoSSet { QoSSet.all.subtracting(qualities(inByte: 1)) }
-  /// Whether a worker should leave later work to those that are waiting.
-  var servesOldestFirst: Bool { bits & Self.oldestFirst != 0 }
+  var qualitiesOpenToAll: QoSSet { QoSSet.all.subtracting(qualities(from: QoS.count)) }
 
-  private func qualities(inByte byte: UInt32) -> QoSSet {
-    QoSSet(bits: UInt8(truncatingIfNeeded: bits &>> (8 &* byte)))
+  private func qualities(from bit: Int) -> QoSSet {
+    QoSSet(bits: UInt8(truncatingIfNeeded: bits &>> bit)).intersection(.all)
   }
+}
+
+/// The signals for queues of every quality, in one word.
+struct AllPoolSignals: Equatable {
+  fileprivate static var oldestFirst: UInt64 { 1 << 62 }
+  fileprivate static var anyContended: UInt64 { 1 << 63 }
+
+  var bits: UInt64 = 0
+
+  var isAnyContended: Bool { bits & Self.anyContended != 0 }
 }
 
 extension PoolPolicy {
   @inline(__always)
-  func signals(at now: Nanoseconds) -> PoolSignals {
-    var bits: UInt32 = servesOldestFirst(at: now) ? PoolSignals.oldestFirst : 0
-    for tier in 0..<QoS.count {
-      if tiers[tier].threads.all > 0 && !isOpenToAll(tier) { bits |= 0x100 &<< tier }
-      if !tiers[tier].requests.isEmpty { bits |= 1 &<< tier }
+  func signals(at now: Nanoseconds) -> AllPoolSignals {
+    var bits = servesOldestFirst(at: now) ? AllPoolSignals.oldestFirst : 0
+    for tier in usedTiers {
+      let (qos, queueQoS) = PoolClient.ID.qualities(ofTier: tier)
+      let bit: UInt64 = 1 &<< (PoolSignals.width &* queueQoS.index &+ qos.index)
+      if tiers[tier].threads.all > 0 && !isOpenToAll(tier) { bits |= bit &<< QoS.count }
+      if !tiers[tier].requests.isEmpty { bits |= bit | AllPoolSignals.anyContended }
     }
-    return PoolSignals(bits: bits)
+    return AllPoolSignals(bits: bits)
   }
 }

@@ -10,14 +10,11 @@ struct Request<Job> {
   let home: Home
   /// Whether its queue was idle until it was made.
   var isFromNewcomer = false
-
-  var queueQoS: QoS { home.qos }
 }
 
 /// Requests in two orders at once: *in turn*, which is the order made, and by the age of their work.
 ///
-/// The first is a linked list, and the second a heap for each quality of queue. So any change takes
-/// O(log n), amortised.
+/// The first is a linked list and the second a heap, so any change takes O(log n), amortised.
 struct RequestLine<Job> {
   /// Names a request, until the line next changes. It says nothing of either order.
   typealias Position = Int
@@ -41,41 +38,24 @@ struct RequestLine<Job> {
   /// The list is a ring, whose two ends meet at node 0. Free nodes are linked from `firstFree`.
   private var nodes = [Node()]
   private var firstFree: Position = 0
-  private var byAge = Array(repeating: IndexedHeap<Age, Position>(), count: QoS.count)
+  private var byAge = IndexedHeap<Age, Position>()
   /// Above every queue's serial number.
   private var nextTurn: UInt64 = 1 << 63
   /// The completion blocks have one request at most.
   private(set) var positionOfCompletions: Position?
-  private(set) var count = 0
-  /// The qualities of the queues that have requests here.
-  private(set) var queueQualities = QoSSet()
 
+  var count: Int { byAge.count }
   var isEmpty: Bool { count == 0 }
   /// Whether so many wait that they cannot all be let past older work.
   var isLong: Bool { count >= 16 }
 
   // For these the line must not be empty.
   var positionOfFirst: Position { nodes[0].next }
-  var positionOfOldest: Position {
-    byAge[queueQualities.min { byAge[$0.index].lowestKey! < byAge[$1.index].lowestKey! }!.index][0]
-  }
+  var positionOfOldest: Position { byAge[0] }
   var first: Request<Job> { @inline(__always) get { self[positionOfFirst] } }
 
   subscript(position: Position) -> Request<Job> {
     @inline(__always) get { nodes[position].request! }
-  }
-
-  /// The oldest request from queues of one quality. On Foundation each quality has a line of its own, so
-  /// of those whose oldest request `matches`, this takes the one that has waited longest.
-  @inline(__always)
-  func positionOfOldestInTurn(where matches: (Position) -> Bool = { _ in true }) -> Position? {
-    var found: Position?
-    for qos in queueQualities {
-      let position = byAge[qos.index][0]
-      let isSooner = found.map { self[position].time < self[$0].time } ?? true
-      if isSooner && matches(position) { found = position }
-    }
-    return found
   }
 
   /// Of requests that share an arrival, the first in turn counts as oldest. With `byQueue` the older
@@ -86,16 +66,13 @@ struct RequestLine<Job> {
       nodes.append(Node())
     }
     let (position, last) = (firstFree, nodes[0].previous)
-    let qos = request.queueQoS
     let age = Age(arrival: request.arrival, tieBreak: byQueue ? request.client.queue : nextTurn)
     if request.client == .completions { positionOfCompletions = position }
     (firstFree, nextTurn) = (nodes[position].next, nextTurn + 1)
     nodes[position] = Node(request: request, previous: last)
     nodes[last].next = position
     nodes[0].previous = position
-    byAge[qos.index].insert(position, at: age) { nodes[$0].heapIndex = $1 }
-    queueQualities.insert(qos)
-    count += 1
+    byAge.insert(position, at: age) { nodes[$0].heapIndex = $1 }
   }
 
   mutating func remove(at position: Position, breakingTiesByQueue byQueue: Bool) -> Request<Job> {
@@ -104,10 +81,7 @@ struct RequestLine<Job> {
     nodes[previous].next = next
     nodes[next].previous = previous
     (nodes[position].next, firstFree) = (firstFree, position)
-    let qos = request.queueQoS
-    byAge[qos.index].remove(at: nodes[position].heapIndex) { nodes[$0].heapIndex = $1 }
-    if byAge[qos.index].count == 0 { queueQualities.remove(qos) }
-    count -= 1
+    byAge.remove(at: nodes[position].heapIndex) { nodes[$0].heapIndex = $1 }
     if position == positionOfCompletions { positionOfCompletions = nil }
     if nodes.count > max(retainedCapacity, 16 * count) { rebuild(breakingTiesByQueue: byQueue) }
     return request

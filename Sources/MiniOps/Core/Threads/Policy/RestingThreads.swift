@@ -59,8 +59,9 @@ private struct TurnPace {
 extension PoolPolicy {
   /// Whether requests should wait for a thread that is at work, or else for the end of a nap.
   @inline(__always)
-  func leavesRequestsToNapper(in index: Int, at now: Nanoseconds) -> Bool {
-    let home = tiers[index].requests.isEmpty ? index : tiers[index].requests.first.home.index
+  func leavesRequestsToNapper(in tier: Int, at now: Nanoseconds) -> Bool {
+    let usual = PoolClient.ID.qualities(ofTier: tier).queueQoS.home
+    let home = (tiers[tier].requests.isEmpty ? usual : tiers[tier].requests.first.home).index
     return homes[home].napper != nil && homes[home].computingCount > 0
       && !homes[home].isAnyAwake(at: now)
   }
@@ -93,7 +94,7 @@ extension PoolPolicy {
   @inline(__always)
   private func oldestRequest(forHome home: Int) -> Nanoseconds? {
     var oldest: Nanoseconds?
-    for tier in tiers.indices where !tiers[tier].requests.isEmpty {
+    for tier in usedTiers where !tiers[tier].requests.isEmpty {
       let first = tiers[tier].requests.first
       if first.home.index == home { oldest = min(oldest ?? .max, first.time) }
     }
