@@ -32,6 +32,18 @@
       }
     }
 
+    /// glibc takes a slower path for a block of over 1,000 bytes, which a program that makes a queue for
+    /// each batch pays for every one.
+    @Test func aQueueIsASmallAllocation() async {
+      await #expect(processExitsWith: .success) {
+        // The allocator may round up a block that it reuses.
+        let queues = (0..<100).map { _ in OperationQueue() }
+        let sizes = queues.map { malloc_usable_size(Unmanaged.passUnretained($0).toOpaque()) }
+        #expect(sizes.contains { $0 <= 1_000 })
+        withExtendedLifetime(queues) {}
+      }
+    }
+
     @Test func aQueueGivesBackTheBuffersOfABurst() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread(within: Settings.timeLimit) {

@@ -60,16 +60,16 @@ struct WorkerOptions {
 
 /// A queue's workers, by role.
 struct Workers {
-  private(set) var generation: UInt32 = 0
-  // The qualities that these would take. One worker may spin, and one may nap.
-  private(set) var requested = QoSSet()
-  private(set) var spinning = QoSSet()
-  private(set) var napping = QoSSet()
   /// By the index of a quality. Only Dispatch has more than one requested at each.
   private var requestCounts = SIMD8<Int32>()
   private(set) var overtakerCounts = SIMD8<Int16>()
   private(set) var busyCount: Int32 = 0
   private(set) var pollingCount: Int32 = 0
+  private(set) var generation: UInt32 = 0
+  // The qualities that these would take. One worker may spin, and one may nap.
+  private(set) var requested = QoSSet()
+  private(set) var spinning = QoSSet()
+  private(set) var napping = QoSSet()
 
   /// The qualities that must wait for their completion blocks. The pool holds back their workers, so
   /// no other may start that work until one of those has come.
@@ -78,6 +78,8 @@ struct Workers {
   /// Whether a worker has started something since one last ran out of work or time. A worker that has
   /// been busy for longer than that may well be blocked.
   var isAnyAtWork = false
+  /// The qualities of what has started in this run of 64 starts, and in the run before.
+  private var started = (lately: QoSSet(), before: QoSSet())
 
   /// Workers requested so far.
   private(set) var totalRequestCount = 0
@@ -85,8 +87,6 @@ struct Workers {
   private(set) var startCount = 0
   /// What that was when a worker was last requested.
   private(set) var startCountAtRequest = 0
-  /// The qualities of what has started in this run of 64 starts, and in the run before.
-  private var started = (lately: QoSSet(), before: QoSSet())
   /// The count of starts at which the last quick callback stops counting.
   private var endOfQuickCallbacks = 0
 
