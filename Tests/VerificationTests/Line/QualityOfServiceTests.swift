@@ -8,6 +8,22 @@ import Testing
 
 /// Workers that may take work of other qualities of service than their own.
 @Suite(.blocking) struct QualityOfServiceTests {
+  @Test func aQueuesThreadsAreSettledByItsFirstStartAndNotByAskingAnOverride() {
+    final class NeverReady: MiniOps.Operation, @unchecked Sendable {
+      // Sendable because it adds no state.
+      override var isReady: Bool { isCancelled }
+    }
+    let (driver, waiting) = (HandDrivenQueue(), NeverReady())
+    driver.queue.addOperation(waiting)
+    driver.work()
+    driver.queue.qualityOfService = .utility
+    waiting.cancel()
+    driver.work()
+    #expect(waiting.isFinished)
+    driver.queue.qualityOfService = .userInitiated
+    #expect(driver.queue.firstQoS == .utility)
+  }
+
   @Test func oneWorkerRunsASerialQueueThatCyclesThroughEveryQuality() {
     let (driver, log) = (HandDrivenQueue(), EventLog())
     driver.queue.maxConcurrentOperationCount = 1

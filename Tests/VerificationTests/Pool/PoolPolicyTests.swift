@@ -341,6 +341,23 @@ struct PoolPolicyTests {
     #expect(mustPause(at: 12 * pass))
   }
 
+  @Test(arguments: [QoS.default, .userInteractive])
+  func urgentWorkKeepsThePaceOfNoLowerQualitysBlocks(qosOfOther: QoS) {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
+    policy.adoptCompletion("block", from: .init(queue: 1, qos: qosOfOther), at: 0)
+    let urgent = PoolClient.ID(queue: 2, qos: .userInitiated, queueQoS: .default)
+    let mustPause = policy.adoptCompletion("block", from: urgent, limit: 1, at: 0)
+    #expect(mustPause == (qosOfOther == .userInteractive))
+  }
+
+  @Test func aLimitThatWasLiftedWhileTheQueueWasIdleCausesNoPause() {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
+    let client = PoolClient.ID(queue: 1, qos: .default)
+    policy.adoptCompletion("block", from: client, limit: 1, at: 0)
+    policy.submit("", for: client, limit: 0, arrival: 0, at: 0)
+    #expect(!policy.completions.isHoldingBack)
+  }
+
   @Test func raisingItsLimitEndsAQueuesPauseForItsCompletionBlocks() {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 2))
     let client = PoolClient.ID(queue: 1, qos: .default)

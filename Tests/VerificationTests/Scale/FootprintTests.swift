@@ -36,9 +36,11 @@
     /// each batch pays for every one.
     @Test func aQueueIsASmallAllocation() async {
       await #expect(processExitsWith: .success) {
+        typealias Function = @convention(c) (UnsafeRawPointer) -> Int
+        let size = unsafeBitCast(try #require(dlsym(nil, "malloc_usable_size")), to: Function.self)
         // The allocator may round up a block that it reuses.
         let queues = (0..<100).map { _ in OperationQueue() }
-        let sizes = queues.map { malloc_usable_size(Unmanaged.passUnretained($0).toOpaque()) }
+        let sizes = queues.map { size(Unmanaged.passUnretained($0).toOpaque()) }
         #expect(sizes.contains { $0 <= 1_000 })
         withExtendedLifetime(queues) {}
       }

@@ -41,18 +41,15 @@ extension OperationQueue {
       update { scheduler in
         scheduler.qos = newValue
         qosCopy.store(newValue.rawValue, ordering: .relaxed)
+        if scheduler.workers.startCount == 0 {
+          firstQoSCopy.store(newValue.rawValue, ordering: .relaxed)
+        }
       }
     }
   }
 
-  /// The queue's quality when the pool first asked, which is when it first had work to run.
-  final var firstQoS: QoS {
-    if let known = QoS(rawValue: firstQoSStorage.load(ordering: .relaxed)) { return known }
-    let present = qos
-    let (_, stored) = firstQoSStorage.compareExchange(
-      expected: .max, desired: present.rawValue, ordering: .relaxed)
-    return QoS(rawValue: stored) ?? present
-  }
+  /// Its quality when it first started work, or until then its present one.
+  final var firstQoS: QoS { QoS(index: Int(firstQoSCopy.load(ordering: .relaxed))) }
 
   /// Moves the queue to other threads. It may hold barriers, but no operation.
   final func setExecutor(_ newExecutor: any QueueExecutor) {

@@ -15,8 +15,8 @@ open class OperationQueue: NSObject, ProgressReporting, @unchecked Sendable {
   /// Copies of two of the scheduler's settings, to be read without the lock.
   final let qosCopy = Atomic<UInt8>(QoS.default.rawValue)
   final let limitCopy = Atomic<Int>(-1)
-  /// Set once, by the pool. Any thread's value would do, so the explorer need not see it.
-  final let firstQoSStorage = Synchronization.Atomic<UInt8>(.max)
+  /// It changes only until work has started, so the explorer need not see it.
+  final let firstQoSCopy = Synchronization.Atomic<UInt8>(QoS.default.rawValue)
   /// Whether it was created inside a simulation.
   final let isSimulated: Bool = Simulated.current != nil
   /// Kept here so that adding an operation need not check that a global has been initialized.

@@ -15,6 +15,8 @@ struct CompletionBacklog<Job> {
   /// While there are any, one request is in line for them.
   fileprivate var blocks = FIFO<(job: Job, arrival: Arrival, source: PoolClient.ID?)>()
   fileprivate var sources: [PoolClient.ID: Source] = [:]
+  /// How many of the blocks are of operations of each quality.
+  fileprivate var counts = [Int](repeating: 0, count: QoS.count)
   fileprivate var heldSources: Set<PoolClient.ID> = []
   /// How many were blocked when the last was handed out.
   fileprivate var blockedCount = 0
@@ -25,6 +27,7 @@ struct CompletionBacklog<Job> {
   /// The latest of those.
   fileprivate var allBlockingEnds = Nanoseconds.min
 
+  var isEmpty: Bool { blocks.isEmpty }
   var isHoldingBack: Bool { !heldSources.isEmpty }
 
   func isHoldingBack(_ id: PoolClient.ID) -> Bool { heldSources.contains(id) }
@@ -105,7 +108,10 @@ extension PoolPolicy {
 
   mutating func enqueueCompletion(_ job: Job, from source: PoolClient.ID?, at now: Nanoseconds) {
     completions.blocks.append((job, takeArrival(at: now), source))
-    if let source { completions.sources[source, default: .init()].count += 1 }
+    if let source {
+      completions.sources[source, default: .init()].count += 1
+      completions.counts[source.qos.index] += 1
+    }
     guard completions.blocks.count == 1 else { return }
     completions.lastProgress = now
     requestThreadForCompletions(at: now)
@@ -122,7 +128,13 @@ extension PoolPolicy {
   }
 
   /// Foundation's one line of work keeps a queue of the default quality within its limit of its blocks.
+  /// Work of a higher quality keeps to that only while it would not be waiting for a lower one's blocks.
   private func leadOnFoundation(of id: PoolClient.ID) -> Int {
+    if id.qos.index > QoS.default.index
+      && completions.counts[..<id.qos.index].contains(where: { $0 > 0 })
+    {
+      return .max
+    }
     let limit = id.queueQoS == .default ? completions.sources[id]?.limit ?? 0 : 0
     return limit > 0 ? limit : .max
   }
@@ -141,6 +153,7 @@ extension PoolPolicy {
     }
     guard let source else { return job }
     completions.sources[source]?.count -= 1
+    completions.counts[source.qos.index] -= 1
     releaseIfCaughtUp(source, at: now)
     if completions.sources[source]?.count == 0 { completions.sources[source] = nil }
     return job

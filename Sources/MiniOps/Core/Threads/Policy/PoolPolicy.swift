@@ -118,6 +118,7 @@ struct PoolPolicy<Job>: ~Copyable {
     if wasIdle && !wakeMeters.isEmpty { wakeMeters[id] = nil }
     review.hasChanged = true
     usedTiers[id.tier] = true
+    if !completions.isEmpty { completions.setLimit(limit, of: id) }
     let request = Request(
       client: id, job: job, arrival: arrival, time: now, home: home ?? id.queueQoS.home,
       isFromNewcomer: wasIdle)

@@ -29,7 +29,7 @@ struct PoolClient {
     /// The queue's serial number. Those begin at 1.
     let queue: UInt64
     var qos: QoS
-    /// The queue's quality when it first had work to run, which fixes its threads on Foundation.
+    /// The queue's quality when it first started work, which fixes its threads on Foundation.
     let queueQoS: QoS
 
     /// Without a `queueQoS`, the work has its queue's quality.
