@@ -35,6 +35,19 @@ extension PoolCaseTests {
     #expect(try #require(pool.run().finishTime) < 11 * .second)
   }
 
+  /// The child process leaves the floor's other threads to begin together, and share the quota.
+  @Test(arguments: [16, 64, 200])
+  func spinnersThatShareAQuotaArePassedWithinTenSeconds(cores: Int) throws {
+    let bodies: [(Int, Step)] = [
+      (1, .runChild(100_000)), (2, .meet(0, parties: 2)), (cores, .spinOn(1)), (1, .set(1)),
+    ]
+    let program = BlockingProgram(
+      machine: .init(cores: cores, quota: 1), groups: [.init()],
+      main: bodies.map { .add(Batch($0, to: 0, body: [$1])) })
+    var pool = MiniOpsPool(CompiledProgram(program))
+    #expect(try #require(pool.run().finishTime) < 11 * .second)
+  }
+
   @Test func aQuotaLetsSleepingOverlapComputing() throws {
     let outcome = run(
       on: .init(cores: 2, quota: 1),

@@ -136,7 +136,8 @@ extension PoolPolicy {
     }
     // Bodies that share a CPU quota last that many times as long.
     let sharing = max(1, min(lasting.count, limits.cores) / limits.width)
-    let patience = isFirstTime ? Floor.patience * Nanoseconds(sharing) : Floor.longPatience << added
+    let firstPatience = min(Floor.patience * Nanoseconds(sharing), Floor.longPatience)
+    let patience = isFirstTime ? firstPatience : Floor.longPatience << added
     let long = lasting.filter { $1.timeOnCore(at: now) >= patience }
     guard long.count >= cores else { return }
     for id in long.keys.sorted().prefix(isFirstTime ? cores : long.count - cores + 1) {
