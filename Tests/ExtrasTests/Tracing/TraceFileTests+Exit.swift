@@ -53,7 +53,8 @@ extension TraceFileTests {
     }
   }
 
-  @Test func anExitThatHoldsALockTheTraceNeedsGetsOneWarning() async throws {
+  @Test(.disabled(if: hasSanitizer, "The trace that is given up is reported as a leak."))
+  func anExitThatHoldsALockTheTraceNeedsGetsOneWarning() async throws {
     let result = await #expect(processExitsWith: .exitCode(7), observing: [\.standardErrorContent])
     {
       try await runProgram(tracingTo: "/dev/stdout")
