@@ -75,7 +75,8 @@
       }
     }
 
-    @Test func awaitedOperationsBehindABlockedBacklogAllMeet() async {
+    @Test(.disabled(if: hasSanitizer, "A sanitizer's threads are dear enough to spend the budget."))
+    func awaitedOperationsBehindABlockedBacklogAllMeet() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {
           let (queue, crowd, met, allMet) = (OperationQueue(), BlockedCrowd(), Locked(0), Gate())
