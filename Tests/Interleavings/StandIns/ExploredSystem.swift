@@ -47,7 +47,7 @@ package struct ExploredSystem {
     Step(.join, at: Step.Site(#fileID, #line)).take()
     let isAtRest =
       pool.threads.isEmpty && pool.waits.isEmpty && pool.policy.threadCount == 0
-      && pool.policy.tiers.allSatisfy { $0.requests.isEmpty }
+      && !pool.policy.isAnyRequestInLine
       && pool.policy.completionsBeforeAsking(at: .max) > 0 && pool.borrowing.isAtRest
 
     Self.current.isEnding = true

@@ -35,9 +35,6 @@ struct FixedArray<Element>: ~Copyable {
   }
 
   @inline(__always)
-  func allSatisfy(_ matches: (borrowing Element) -> Bool) -> Bool { !contains { !matches($0) } }
-
-  @inline(__always)
   func sum(of part: (borrowing Element) -> Int) -> Int {
     var sum = 0
     for index in indices { sum += part(self[index]) }
