@@ -75,12 +75,12 @@
       }
     }
 
-    @Test(.disabled(if: hasSanitizer, "A sanitizer's threads are dear enough to spend the budget."))
-    func awaitedOperationsBehindABlockedBacklogAllMeet() async {
+    @Test func awaitedOperationsBehindABlockedBacklogAllMeet() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {
           let (queue, crowd, met, allMet) = (OperationQueue(), BlockedCrowd(), Locked(0), Gate())
-          let count = 100
+          // A hundred of a sanitizer's threads are dear enough to spend the budget.
+          let count = hasSanitizer ? 12 : 100
           crowd.add(BlockedCrowd.tooMany, to: queue)
           for _ in 0..<count {
             Thread.detachNewThread {

@@ -5,8 +5,6 @@ struct CompletionBacklog<Job> {
   /// A queue that has blocks in the backlog.
   fileprivate struct Source {
     var count = 0
-    /// The queue's explicit limit, or 0.
-    var limit = 0
     /// The queue does not keep their pace once these blocks have been found stuck.
     var wasStuck = false
     var heldRequests: [Request<Job>] = []
@@ -27,12 +25,9 @@ struct CompletionBacklog<Job> {
   /// The latest of those.
   fileprivate var allBlockingEnds = Nanoseconds.min
 
-  var isEmpty: Bool { blocks.isEmpty }
   var isHoldingBack: Bool { !heldSources.isEmpty }
 
   func isHoldingBack(_ id: PoolClient.ID) -> Bool { heldSources.contains(id) }
-
-  mutating func setLimit(_ limit: Int, of id: PoolClient.ID) { sources[id]?.limit = limit }
 
   /// A review has found a block asleep. The next may come only after a long body.
   mutating func noteBlocked(at qos: QoS, now: Nanoseconds) {
@@ -84,7 +79,7 @@ extension PoolPolicy {
     _ job: Job, from source: PoolClient.ID, limit: Int = 0, at now: Nanoseconds
   ) -> Bool {
     enqueueCompletion(job, from: source, at: now)
-    completions.setLimit(limit, of: source)
+    withClient(source, at: now) { $0.allowance.limit = limit }
     return mustWaitForCompletions(source, at: now)
   }
 
@@ -135,7 +130,7 @@ extension PoolPolicy {
     {
       return .max
     }
-    let limit = id.queueQoS == .default ? completions.sources[id]?.limit ?? 0 : 0
+    let limit = id.queueQoS == .default ? clients[id]?.allowance.limit ?? 0 : 0
     return limit > 0 ? limit : .max
   }
 

@@ -118,7 +118,6 @@ struct PoolPolicy<Job>: ~Copyable {
     if wasIdle && !wakeMeters.isEmpty { wakeMeters[id] = nil }
     review.hasChanged = true
     usedTiers[id.tier] = true
-    if !completions.isEmpty { completions.setLimit(limit, of: id) }
     let request = Request(
       client: id, job: job, arrival: arrival, time: now, home: home ?? id.queueQoS.home,
       isFromNewcomer: wasIdle)
@@ -132,7 +131,6 @@ struct PoolPolicy<Job>: ~Copyable {
   mutating func setLimit(_ limit: Int, ofQueue queue: UInt64, at now: Nanoseconds) {
     for id in possibleClients(ofQueue: queue) {
       clients[id]?.allowance.limit = limit
-      completions.setLimit(limit, of: id)
       releaseIfCaughtUp(id, at: now)
     }
   }
