@@ -39,4 +39,22 @@ struct SweepTests {
   @Test(arguments: [-1, 2]) func cancelledWorkThatNeedsOnlyAThreadDoesNot(limit: Int) {
     #expect(!isStalled(limit: limit) { $1.cancel() })
   }
+
+  @Test(arguments: [-1, 1]) func aDroppedBarrierDoesNotStartOnceAnotherCallEndsTheHold(limit: Int) {
+    let (queue, runs) = (driver.queue, Locked(0))
+    queue.maxConcurrentOperationCount = limit
+    queue.addBarrierBlock { runs.increment() }
+    let dropped = queue.update { scheduler in
+      scheduler.beginCancelAll().filter { scheduler.dropBarrier($0) }.map(\.strong)
+    }
+    queue.update { $0.releaseUncancelled() }
+    driver.work()
+    #expect(dropped.count == 1 && runs.value == 0)
+
+    for barrier in dropped { barrier.carryOutFinish() }
+    queue.update { $0.endCancelAll() }
+    queue.addOperation { runs.increment() }
+    driver.work()
+    #expect(runs.value == 1)
+  }
 }

@@ -11,7 +11,7 @@ extension OperationQueue {
       for operation in listed {
         if !operation.record.isBarrier {
           operations.append(operation.strong)
-        } else if operation.record.phase != .running {
+        } else if scheduler.dropBarrier(operation) {
           barriers.append(operation.retained())
         }
       }

@@ -10,6 +10,14 @@ extension Scheduler {
     return operations
   }
 
+  /// Keeps a barrier that is being held back from ever starting, and returns false if it has started.
+  /// The caller then finishes it. The hold alone would not do, since another call may end that first.
+  mutating func dropBarrier(_ barrier: UnownedOperation) -> Bool {
+    guard barrier.record.phase != .running else { return false }
+    barrier.updateRecord { $0.readiness.answer = .waiting }
+    return true
+  }
+
   mutating func endCancelAll() {
     cancelAllCount -= 1
     // An override may have set a cancelled flag of its own without notifying.
