@@ -98,8 +98,9 @@ import Testing
 
   @Test(arguments: [true, false]) mutating func aSkipIsUndoneOnlyForAnOverride(isBase: Bool) {
     if isBase { _ = state.cancel(unfinishedAt: state) }
-    let outcome = state.enterMain(isCancelled: true)
-    let runs = state.undoSkip()
-    #expect(outcome == .skip && runs == !isBase && state.isExecuting == !isBase)
+    let outcome = state.enterMain(isCancelled: true, reportingProgress: true)
+    let runs = state.undoSkip(reportingProgress: true)
+    #expect(outcome == .skip && runs == !isBase)
+    #expect(state.isExecuting == runs && state.countsForProgress == runs)
   }
 }

@@ -21,12 +21,11 @@ struct LifecycleState: Hashable {
     case startedByQueue = 0x100
     case executed = 0x200
     case leftWorker = 0x400
-    case reportsProgress = 0x800
+    case countsForProgress = 0x800
     case dependents = 0x1000
     /// It has allocated the fields that few operations use.
     case coldStorage = 0x2000
     case watchers = 0x4000
-    case enteredMain = 0x8000
   }
 
   /// Three bits of phase, two of `baseStart`, and the flags.
@@ -70,8 +69,11 @@ struct LifecycleState: Hashable {
     case .awaitingOverride: return hasExecuted ? .startedTwice : .alreadyOver
     case .notCalled:
       run()
-      if reportingProgress { set(.reportsProgress) }
-      if isCancelled { baseStart = .returned } else { execute() }
+      if isCancelled {
+        baseStart = .returned
+      } else {
+        execute(reportingProgress: reportingProgress)
+      }
       return isCancelled ? .skip : .run
     }
   }
@@ -80,10 +82,10 @@ struct LifecycleState: Hashable {
   ///
   /// A subclass that keeps its own cancelled flag and its own finished flag finishes inside
   /// `main()`, and would otherwise hold its slot for ever.
-  mutating func undoSkip() -> Bool {
+  mutating func undoSkip(reportingProgress: Bool = false) -> Bool {
     assert(hasBaseStartReturned)
     let runs = !isCancelled && phase < .finishing
-    if runs { execute() } else { baseStart = .awaitingOverride }
+    if runs { execute(reportingProgress: reportingProgress) } else { baseStart = .awaitingOverride }
     return runs
   }
 
@@ -201,7 +203,7 @@ struct LifecycleState: Hashable {
   var hasExecuted: Bool { has(.executed) }
   var hasLeftWorker: Bool { has(.leftWorker) }
   /// Whether its queue is reporting progress, and the base `start()` has let its work begin.
-  var countsForProgress: Bool { has(.reportsProgress) && has(.enteredMain) }
+  var countsForProgress: Bool { has(.countsForProgress) }
   var hasColdStorage: Bool { has(.coldStorage) }
   var hasWatchers: Bool { has(.watchers) }
 
@@ -210,10 +212,10 @@ struct LifecycleState: Hashable {
     set(.started)
   }
 
-  private mutating func execute() {
+  private mutating func execute(reportingProgress: Bool) {
     baseStart = .executing
     set(.executed)
-    set(.enteredMain)
+    if reportingProgress { set(.countsForProgress) }
   }
 
   private func has(_ flag: Flag) -> Bool { bits & flag.rawValue != 0 }

@@ -41,7 +41,7 @@ extension Operation {
     switch applyObservably({ $0.enterMain(isCancelled: skips, reportingProgress: reports) }) {
     case .startedTwice: Misuse.startedTwice(self)
     case .alreadyOver: return false
-    case .skip: if finishWithoutMain() { return false }
+    case .skip: if finishWithoutMain(reportingProgress: reports) { return false }
     case .run: break
     }
     announce(.executing)
@@ -49,8 +49,10 @@ extension Operation {
   }
 
   /// Returns false if `main()` must run after all.
-  private final func finishWithoutMain() -> Bool {
-    guard isFinished else { return !applyObservably { $0.undoSkip() } }
+  private final func finishWithoutMain(reportingProgress: Bool) -> Bool {
+    guard isFinished else {
+      return !applyObservably { $0.undoSkip(reportingProgress: reportingProgress) }
+    }
     report(.ended(.skipped))
     carryOutFinish()
     return true
