@@ -65,7 +65,7 @@ extension Operation {
     if lifecycle.apply({ $0.endFinish() }) { sendLastEvent() }
   }
 
-  /// For an operation that has no queue, or whose queue has no threads but the user's.
+  /// For an operation that has no queue, or whose queue's workers are not the pool's.
   final func dispatchCompletionBlock(at qos: QoS) {
     OperationQueue.runElsewhere(at: qos) { self.runCompletionBlock() }
   }

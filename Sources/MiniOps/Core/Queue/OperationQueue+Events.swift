@@ -6,7 +6,7 @@ extension OperationQueue {
   /// Reports one event to the scheduler and acts on the outcome. Nothing else changes a scheduler.
   ///
   /// - Parameters:
-  ///   - deferred: What must be done before this event. With nothing, it may also conclude quickly.
+  ///   - deferred: What must be done before this event. `.nothing` also allows `concludeQuickly()`.
   ///   - event: The change to make, under the lock.
   @inline(__always)
   final func update<Result>(
@@ -130,7 +130,8 @@ extension OperationQueue {
     let letsOthersThrough = !released.isEmpty || operation.isBarrier || operation.isGated
     let state = operation.lifecycle.current
     let catchesUp = letsOthersThrough || !state.isStartedByQueue
-    // Only a thread that is borrowed at the default quality may run the block.
+    // After a quick callback, the next operation may start on a thread that is borrowed from Dispatch.
+    // Only one that is borrowed at the default quality may run the block.
     let mayBorrow = state.hasLeftWorker && (!hasCompletion || qos == .default)
     let isQuickCallback = mayBorrow && Platform.sharedExecutor.timeCallback(at: qos)
     return update(catchingUpOn: catchesUp ? .inboxAndSlots : .nothing) { scheduler in

@@ -43,8 +43,8 @@ struct Scheduler: ~Copyable {
   var isSuspended = false { willSet { willChangeRoom() } }
   /// Operations before this sequence number have been in the queue while it ran with no limit.
   private(set) var firstAlwaysLimited: UInt64 = 0
-  /// An unstarted closure keeps the quality that it was added at. The line stores one for each segment,
-  /// so a change starts a new segment.
+  /// A closure runs at the present quality, but its wrapper reports the one that it was added at. The line
+  /// stores one for each segment, so a change starts a new segment.
   var qos = QoS.default { didSet { if qos != oldValue { line.endSegment() } } }
   var executorKind = ExecutorKind.pool
 

@@ -22,7 +22,7 @@ struct Budget {
   /// It shows a change of work before the mean does, since the next operation may take as much.
   private var latestGain = 0.0
   /// The most extra threads that there have been while the cost ran up.
-  private var mostExtras = 0
+  private var peakExtras = 0
   /// The threads that would spend all of it, as of when they last proved dear. They may look free
   /// later, since an allocator keeps what is freed, and what other threads free is credited to them.
   private var provenLimit = Double.infinity
@@ -50,7 +50,7 @@ struct Budget {
   }
 
   /// Whether the threads so far may have used leftovers, and thus say nothing of what the `count`th costs.
-  func isUnpriced(_ count: Int) -> Bool { count > mostExtras && leftovers.areExceeded(by: count) }
+  func isUnpriced(_ count: Int) -> Bool { count > peakExtras && leftovers.areExceeded(by: count) }
 
   /// Whether so many turns may be under way whose cost has yet to show. One always may.
   func allows(trials: Int) -> Bool {
@@ -59,7 +59,7 @@ struct Budget {
 
   /// One more extra thread makes `count`. It may be gone by the next reading.
   mutating func noteThread(making count: Int) {
-    (hasBeenDrawnOn, mostExtras) = (true, max(mostExtras, count))
+    (hasBeenDrawnOn, peakExtras) = (true, max(peakExtras, count))
   }
 
   /// Takes in what the process holds, while `payers` of its `extras` have shown what they cost.
@@ -79,12 +79,12 @@ struct Budget {
     latestGain = max(isCharged && usage.isComplete ? latestGain / 2 : latestGain, min(gain, 4))
 
     guard extras > 0 || isCharged && spent < 0.5 else {
-      leftovers.record(cost, leftBy: mostExtras, in: usage, limits: limits, at: now)
-      (cost, spent, mostExtras) = (Resources(), 0, 0)
+      leftovers.record(cost, leftBy: peakExtras, in: usage, limits: limits, at: now)
+      (cost, spent, peakExtras) = (Resources(), 0, 0)
       return
     }
-    (spent, mostExtras) = (spentNow, max(mostExtras, extras))
-    if spent >= 0.5 { (provenLimit, timeOfProof) = (Double(max(mostExtras, 1)) / spent, now) }
+    (spent, peakExtras) = (spentNow, max(peakExtras, extras))
+    if spent >= 0.5 { (provenLimit, timeOfProof) = (Double(max(peakExtras, 1)) / spent, now) }
     // Work that is this dear is no longer the kind that was priced.
     if isCharged && gain >= 0.5 { pricedTurns = 0 }
   }
@@ -97,8 +97,8 @@ struct Budget {
     provenLimit = max(provenLimit, Double(extras + 1) / 0.7)
     guard spent > share + 0.05 else { return }
     let kept = cost.combined(with: cost) { amount, _ in Int(Double(amount) * share / spent) }
-    leftovers.record(cost.less(kept), leftBy: mostExtras, in: usage, limits: limits, at: now)
-    (cost, spent, mostExtras) = (kept, share, extras)
+    leftovers.record(cost.less(kept), leftBy: peakExtras, in: usage, limits: limits, at: now)
+    (cost, spent, peakExtras) = (kept, share, extras)
   }
 
   /// No work is waiting, and the next may be of another kind.

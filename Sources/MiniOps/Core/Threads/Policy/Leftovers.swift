@@ -16,12 +16,12 @@ struct Leftovers {
   /// The amount, as a share of the budget.
   private var share = 0.0
   /// The most extra threads in a burst that left some.
-  private var mostExtras = 0
+  private var peakExtras = 0
   private var nextTry = Nanoseconds.min
   private var pause = Nanoseconds.milliseconds(1_000)
 
   /// Whether `count` extra threads would be more than left these, so that some must get their own.
-  func areExceeded(by count: Int) -> Bool { share > 0 && count > mostExtras }
+  func areExceeded(by count: Int) -> Bool { share > 0 && count > peakExtras }
 
   /// Whether they fit the `room` that a burst has left in the budget.
   func fit(_ room: Double, at now: Nanoseconds) -> Bool {
@@ -36,12 +36,12 @@ struct Leftovers {
   ) {
     if share == 0 { base = usage.less(gain) }
     let allowed = Budget.allowed(beside: base, limits: limits)
-    if extras > mostExtras, gain.share(of: allowed) >= Self.dearShare * Double(extras - mostExtras)
+    if extras > peakExtras, gain.share(of: allowed) >= Self.dearShare * Double(extras - peakExtras)
     {
       if share > Self.shareDuringTry && now >= nextTry {
         (nextTry, pause) = (now + pause, pause * 8)
       }
-      (amount, mostExtras) = (amount.combined(with: gain, +), extras)
+      (amount, peakExtras) = (amount.combined(with: gain, +), extras)
     }
     amount = amount.combined(with: usage.less(base), min)
     share = amount.share(of: allowed)

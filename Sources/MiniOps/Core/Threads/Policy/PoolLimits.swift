@@ -2,14 +2,14 @@
 struct PoolLimits: Equatable {
   /// The usual length of a turn while other requests wait.
   static var shortestTurn: Nanoseconds { .milliseconds(1) }
-  /// A turn ends with the first body to return after this long.
+  /// A turn ends once its worker finds that it has lasted this long. See `TurnClock` for when it looks.
   static var longestTurn: Nanoseconds { .milliseconds(50) }
 
   /// The cores that affinity allows, which is the least size of each floor.
   let cores: Int
-  /// The threads that may compute at once for each quality of service. A CPU quota lowers it.
+  /// The threads that may compute at once in each tier. A CPU quota lowers it.
   let width: Int
-  /// Where Dispatch stops adding threads to one quality of service.
+  /// Where Dispatch stops adding threads to one of its pools.
   var largestFloor: Int
   var mostExtras: Int
   /// The most that the process may hold.

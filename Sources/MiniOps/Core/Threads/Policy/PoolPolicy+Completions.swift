@@ -40,8 +40,8 @@ struct CompletionBacklog<Job> {
     lastProgress = now
     guard time < .microseconds(100 * count) else { return }
     allBlockingEnds = min(allBlockingEnds, now + .milliseconds(100))
-    for tier in blockingEnds.indices {
-      blockingEnds[tier] = min(blockingEnds[tier], allBlockingEnds)
+    for index in blockingEnds.indices {
+      blockingEnds[index] = min(blockingEnds[index], allBlockingEnds)
     }
   }
 

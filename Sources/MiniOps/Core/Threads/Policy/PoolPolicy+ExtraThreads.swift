@@ -105,7 +105,7 @@ extension PoolPolicy {
   // MARK: Keeping the books
 
   /// Whether the thread may be an extra one that the budget has to answer for.
-  func isBeyondFloor(_ thread: BusyThread) -> Bool {
+  func isChargedToBudget(_ thread: BusyThread) -> Bool {
     let tier = thread.client.tier
     return !thread.servesWait && tiers[tier].threads.busy > floorSize(in: tier)
       && clients[thread.client].map { hasOwnBudget($0) } == false
@@ -150,7 +150,7 @@ extension PoolPolicy {
 
   private mutating func chargeBlockedThreads() {
     var (share, areAllBlocked) = (0.0, trialCount == 0)
-    for (id, thread) in busyThreads where isBeyondFloor(thread) && !thread.isOnTrial {
+    for (id, thread) in busyThreads where isChargedToBudget(thread) && !thread.isOnTrial {
       guard thread.activity.isBlocked else {
         areAllBlocked = false
         continue

@@ -122,9 +122,9 @@ extension PoolPolicy {
   ) -> Grant {
     let tier = request.client.tier
     let servesWait = reason == .knownWait || reason == .outsidersWait
-    let isBeyondFloor = !servesWait && !floorHasRoom(in: tier)
+    let isExtra = !servesWait && !floorHasRoom(in: tier)
     // A thread that is owed only to old work must not go on to later work, which no budget has seen.
-    let isOnlyOwed = isBeyondFloor && reason == .floor
+    let isOnlyOwed = isExtra && reason == .floor
     if !servesWait { forgetWrongGuesses(in: tier, at: now) }
     let (id, home, source) = takeThread(from: request.home)
     var thread = BusyThread(
@@ -132,7 +132,7 @@ extension PoolPolicy {
       began: now,
       timeSlice: TimeSlice(
         length: isOnlyOwed ? 0 : timeSlice(for: request, at: now),
-        isStrict: isBeyondFloor && isWide(request.client)),
+        isStrict: isExtra && isWide(request.client)),
       turnCount: homes[home.index].turnCount,
       activity: reason == .beyondQuota ? .unseen : .computing)
     thread.servesOutsider = reason == .outsidersWait
@@ -140,7 +140,7 @@ extension PoolPolicy {
       reason == .guess
       || hasJustBlocked && !hasFreeCore(in: tier)
         && clients[request.client]?.hasBlockedLately(at: now) == true
-    if isBeyondFloor { noteExtraThread(&thread, at: now) }
+    if isExtra { noteExtraThread(&thread, at: now) }
     withClient(request.client, at: now) { client in
       // Work that keeps blocking is taken to block again. Otherwise each operation would count as
       // computing until the next review, and short sleeps could never go wide.

@@ -1,4 +1,4 @@
-/// The balance of time on the cores between one quality's oldest work and all that is later.
+/// The balance of time on the cores between one tier's oldest work and all that is later.
 struct OldestShare {
   /// What the oldest work is owed. Below zero, it has had more than the rest.
   fileprivate var owed: Nanoseconds = 0

@@ -1,4 +1,4 @@
-/// How many of one quality's bodies may begin beyond a CPU quota before a review has seen them.
+/// How many of one tier's bodies may begin beyond a CPU quota before a review has seen them.
 ///
 /// While it is in use it gains one for each body that is found blocked, so it can double with each review.
 /// It loses one for each that is found computing beyond the quota, and lapses if none is found blocked.

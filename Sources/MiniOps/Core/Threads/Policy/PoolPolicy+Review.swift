@@ -155,7 +155,7 @@ extension PoolPolicy {
     {
       notePrice(of: seen.thread, known: known)
     }
-    if known.isOnTrial || (isNews || !isBlocked) && isBeyondFloor(known) {
+    if known.isOnTrial || (isNews || !isBlocked) && isChargedToBudget(known) {
       budget.hasBeenDrawnOn = true
     }
     if known.servesOutsider && (isNews || !isBlocked) && outsidersBeyondFloors > 0 {
@@ -177,7 +177,7 @@ extension PoolPolicy {
   /// A trial has shown its cost, which counts once as evidence for further ones.
   private mutating func notePrice(of id: PoolThreadID, known: BusyThread) {
     // With no extra thread left, the process holds no more than before, whatever this one took.
-    guard !known.isPriced && isBeyondFloor(known) else { return }
+    guard !known.isPriced && isChargedToBudget(known) else { return }
     busyThreads[id]?.isPriced = true
     clients[known.client]?.hasBeenPriced = true
     budget.pricedTurns += 1

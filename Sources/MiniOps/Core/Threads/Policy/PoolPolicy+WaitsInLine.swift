@@ -39,7 +39,7 @@ extension PoolPolicy {
       let tier = job.request.client.tier
       return
         (job.hasWaitersCore || hasFreeCore(in: tier) || tiers[tier].threads.computingForWaits == 0)
-        && (isCheap || !isBeyondFloor(job))
+        && (isCheap || !isChargedToOutsiders(job))
     }
     guard let position else {
       // The line moves on once a review has seen the latest threads block, and what they hold.
@@ -49,13 +49,13 @@ extension PoolPolicy {
       return nil
     }
     let job = jobsOfWaits.remove(at: position)
-    if isBeyondFloor(job) { outsidersBudget.noteThread(making: beyondFloors + 1) }
+    if isChargedToOutsiders(job) { outsidersBudget.noteThread(making: beyondFloors + 1) }
     return job
   }
 
   // MARK: The outsiders' budget
 
-  private func isBeyondFloor(_ job: JobOfWait<Job>) -> Bool {
+  private func isChargedToOutsiders(_ job: JobOfWait<Job>) -> Bool {
     let tier = job.request.client.tier
     return job.isForOutsider && tiers[tier].threads.forOutsiders >= floorSize(in: tier)
   }

@@ -2,8 +2,8 @@ import Synchronization
 
 /// Every decision of the thread pool. It has no threads, locks or clocks.
 ///
-/// Each ``Tier`` has its own line of requests and its own threads, of which one a core
-/// may compute. There are three reasons to have a thread, each in a file of its own:
+/// Each ``Tier`` has its own line of requests and its own threads. One of those may compute for
+/// each core. There are three reasons to have a thread, each in a file of its own:
 ///
 /// 1. The **floor** is what Dispatch would give. It alone is why programs finish.
 /// 2. **Extra threads** make blocked work faster, while they are of use and cheap.

@@ -44,7 +44,7 @@ struct ThreadAllowance {
   /// Doubles with each change that fails, so that a settled queue is seldom disturbed.
   private var window = 1
   private var isWidening = true
-  /// What to go back to if the change under trial fails.
+  /// What to go back to if the latest change does not pay off.
   private var fallback: (threads: Int, pace: Pace)?
 
   init(at now: Nanoseconds) {
@@ -145,7 +145,7 @@ struct ThreadAllowance {
     guard next != width else { return turnAround(settling: 0) }
     fallback = (width, pace)
     threads = next
-    // Too few threads cost time, so that trial is kept short.
+    // Too few threads cost time, so that rate is measured only briefly.
     meter = RateMeter(skipping: max(width, next), window: isWidening ? window : 1)
   }
 
