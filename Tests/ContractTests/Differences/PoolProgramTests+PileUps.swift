@@ -43,6 +43,35 @@
       }
     }
 
+    @Test(.disabled(if: hasSanitizer, "Sanitizers multiply the memory."))
+    func downloadsThatFinishInCallbacksDoNotRunFarAheadOfTheirDecoder() async {
+      await #expect(processExitsWith: .success) {
+        try await onOwnThread {
+          let (downloads, decoder) = (OperationQueue.make(limit: 1), OperationQueue())
+          let (network, items) = (DispatchQueue(label: "network"), Holdings())
+          for _ in 0..<400 {
+            let download = TwoFlagsOperation { finish in
+              network.asyncAfter(deadline: .now() + .milliseconds(1)) {
+                let pages = items.allocate()
+                for tile in 1...8 {
+                  decoder.addOperation {
+                    compute(for: .milliseconds(3))
+                    if tile == 8 { items.free(pages) }
+                  }
+                }
+                finish()
+              }
+            }
+            downloads.addOperation(download)
+          }
+          try eventually(progress: { items.count }) {
+            downloads.operationCount + decoder.operationCount == 0
+          }
+          #expect(items.peak <= 150 + 2 * Affinity.current.coreCount)
+        }
+      }
+    }
+
     @Test(.disabled(if: hasSanitizer, "Sanitizers need descriptors of their own."))
     func jobsWithAQueueEachDoNotAllOpenTheirFiles() async {
       await #expect(processExitsWith: .success) {

@@ -11,18 +11,24 @@ import Testing
 
     var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
     var now: Nanoseconds = 0
+    /// The queue whose backlog keeps getting new work.
+    var consumer: Int?
     private var thread: PoolThreadID?
 
     mutating func request(for queue: Int, arrival: Arrival) {
       let client = PoolClient.ID(queue: UInt64(queue), qos: .default)
       policy.submit(
-        queue, for: client, limit: queue == Self.wide ? 8 : 0, arrival: arrival, at: now)
+        queue, for: client, limit: queue == Self.wide ? 8 : 0, arrival: arrival,
+        newestArrival: queue == consumer ? policy.takeArrival(at: now) : nil, at: now)
     }
 
-    /// Returns the queue whose turn it is. Its number is also the arrival of its endless backlog.
-    mutating func nextTurn(megabytes: Int) -> Int? {
+    /// Returns the queue whose turn it is. Its number is also the arrival of its endless backlog. A
+    /// review comes first if there are `megabytes` for it to find.
+    mutating func nextTurn(megabytes: Int?) -> Int? {
       now += .milliseconds(20)
-      policy.review([], usage: Resources(memory: megabytes * 1_000_000), cost: 0, at: now)
+      if let megabytes {
+        policy.review([], usage: Resources(memory: megabytes * 1_000_000), cost: 0, at: now)
+      }
       if let thread { policy.endTurn(of: thread, with: TurnResult(finishes: 1), at: now) }
       guard let grant = policy.nextGrant(at: now) else { return nil }
       thread = grant.thread
@@ -44,6 +50,14 @@ import Testing
         request(for: Self.wide, arrival: Self.wide)
         return true
       }
+    }
+
+    /// Has queue 10 come back `count` times, each after its last turn. Returns how often it passed the backlogs.
+    mutating func passes(_ count: Int, megabytes: (_ pass: Int) -> Int) -> Int {
+      (0..<count).first { pass in
+        request(for: 10, arrival: policy.takeArrival(at: now))
+        return !turns(3, megabytes: megabytes(pass)).contains(10)
+      } ?? count
     }
 
     mutating func turns(_ count: Int, megabytes: Int) -> [Int?] {
@@ -99,6 +113,36 @@ import Testing
     _ = pool.turns(3, megabytes: 0) + pool.turns(3, megabytes: 100)
     for queue in 10...12 { pool.request(for: queue, arrival: queue) }
     #expect(pool.turns(7, megabytes: 100) == [10, 1, 11, 1, 12, 1, 1])
+  }
+
+  @Test(arguments: [nil, 1, 2], [0, 10])
+  func aQueueStopsPassingOnlyIfBothMemoryAndABacklogGrow(consumer: Int?, megabytesEach: Int) {
+    var pool = Pool()
+    pool.policy.latestArrival = 10
+    for queue in 1...(consumer ?? 1) { pool.request(for: queue, arrival: queue) }
+    pool.consumer = consumer
+    // Memory is read only while queues compete.
+    for (queue, megabytes) in [(11, 0), (12, 100)] {
+      pool.request(for: queue, arrival: 10)
+      _ = pool.turns(6, megabytes: megabytes)
+    }
+    let isPilingUp = pool.policy.servesOldestFirst(at: pool.now)
+    #expect(isPilingUp)
+
+    let passes = pool.passes(6) { 100 + megabytesEach * $0 }
+    #expect(passes == (consumer != nil && megabytesEach > 0 ? 2 : 6))
+  }
+
+  @Test func aProducerThatWaitsOnlyBetweenReviewsIsNoticed() {
+    var pool = Pool()
+    pool.request(for: 1, arrival: 1)
+    for megabytes in [0, 100] {
+      pool.request(for: 10, arrival: 10)
+      while pool.nextTurn(megabytes: nil) != 10 {}
+      _ = (pool.nextTurn(megabytes: nil), pool.nextTurn(megabytes: megabytes))
+    }
+    let isPilingUp = pool.policy.servesOldestFirst(at: pool.now)
+    #expect(isPilingUp)
   }
 
   @Test mutating func blockedWorkReachesItsLimitBesideALongLineOfOlderWork() {

@@ -27,6 +27,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     var startable = Line<(task: TaskID, arrival: Arrival)>()
     /// The last number that it took.
     var arrival: Arrival = -1
+    var newestArrival: Arrival = 0
     var hasRequest: Bool = false
   }
 
@@ -77,6 +78,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
         queues[queue].arrival = policy.latestArrival
       }
       queues[queue].startable.append((task, policy.latestArrival))
+      queues[queue].newestArrival = policy.latestArrival
       requestThread(for: queue)
     case .bodyEnded(let task): followBody(of: task)
     case .completionEnded(let task):
@@ -110,7 +112,8 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     queues[queue].hasRequest = true
     policy.submit(
       .nextOperation(queue: queue), for: queues[queue].client,
-      limit: queues[queue].limit, arrival: next.arrival, at: now)
+      limit: queues[queue].limit, arrival: next.arrival, newestArrival: queues[queue].newestArrival,
+      at: now)
   }
 
   // MARK: Turns

@@ -15,6 +15,8 @@ struct Arrivals {
   /// The last number that it took, or -1.
   private var own: Arrival = -1
 
+  var newestArrival: Arrival { newest.arrival }
+
   /// The number for work that arrives now.
   @inline(__always)
   mutating func current() -> Arrival {

@@ -52,7 +52,8 @@ extension Scheduler {
   @inline(__always)
   mutating func request(as role: WorkerRole) -> WorkerRequest {
     WorkerRequest(
-      queue: queue.takeUnretainedValue(), arrival: nextArrival(), generation: workers.generation,
+      queue: queue.takeUnretainedValue(), arrivals: (nextArrival(), arrivals.newestArrival),
+      generation: workers.generation,
       followsQuickCallbacks: workers.followsQuickCallbacks, qos: qos, role: role)
   }
 

@@ -13,8 +13,8 @@ enum WorkerRole {
 /// A queue's call for one more worker. It is small, since an executor may keep it in a long line.
 struct WorkerRequest: Sendable {
   let queue: OperationQueue
-  /// When the work that it is for arrived.
-  let arrival: Arrival
+  /// When the work that it is for arrived, and when the last of the queue's waiting work did.
+  let arrivals: (next: Arrival, newest: Arrival)
   let generation: UInt32
   let followsQuickCallbacks: Bool
   var qos: QoS
@@ -40,7 +40,7 @@ struct WorkerState {
 
   init(_ request: borrowing WorkerRequest) {
     (qos, generation, role) = (request.qos, request.generation, request.role)
-    (qualities, qosOfWork, arrival) = (QoSSet(qos), qos, request.arrival)
+    (qualities, qosOfWork, arrival) = (QoSSet(qos), qos, request.arrivals.next)
   }
 }
 

@@ -67,7 +67,8 @@
       let client = request.queue.poolClient(at: request.qos)
       policy.submit(
         .visit(request, madeAt: now), for: client, home: request.queue.qos.home,
-        limit: request.queue.poolLimit, arrival: request.arrival, at: now)
+        limit: request.queue.poolLimit, arrival: request.arrivals.next,
+        newestArrival: request.arrivals.newest, at: now)
     }
   }
 

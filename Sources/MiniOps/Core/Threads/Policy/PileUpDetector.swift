@@ -47,8 +47,9 @@ struct PileUpDetector {
     return lastReading.map { began + max(.milliseconds(1), 2 * ($0 - began)) } ?? .max
   }
 
-  /// Takes in what the process holds while queues compete.
-  mutating func record(_ usage: Resources, limits: Resources, at now: Nanoseconds) {
+  /// Takes in what the process holds while queues compete. Returns whether it has gained too much.
+  @discardableResult
+  mutating func record(_ usage: Resources, limits: Resources, at now: Nanoseconds) -> Bool {
     let haveJustBegun = lastReading.map { now - $0 > .milliseconds(1_000) } ?? true
     // Memory that has been given back was no pile. Descriptors can run out before the next reading,
     // so they get no second chance.
@@ -65,8 +66,9 @@ struct PileUpDetector {
     // Otherwise each pile of open files could be higher than the last.
     let hasMoreDescriptors = descriptors.raise(
       to: growth.descriptors, of: max(1, spare.descriptors / 4), recedes: true)
-    guard hasMoreMemory || hasMoreDescriptors else { return }
+    guard hasMoreMemory || hasMoreDescriptors else { return false }
     if !isPilingUp(at: now) { holdTime *= 8 }
     pilingUpUntil = now + holdTime
+    return true
   }
 }

@@ -213,7 +213,9 @@ extension PoolPolicy {
 
   private mutating func requestThreadForCompletions(at now: Nanoseconds) {
     let home = clients[.completions]?.hasBlockedLately(at: now) == true ? Home.slowCompletions : nil
+    let (first, last) = (completions.blocks[0], completions.blocks[completions.blocks.count - 1])
     submit(
-      nil, for: .completions, home: home, limit: 0, arrival: completions.blocks[0].arrival, at: now)
+      nil, for: .completions, home: home, limit: 0, arrival: first.arrival,
+      newestArrival: last.arrival, at: now)
   }
 }

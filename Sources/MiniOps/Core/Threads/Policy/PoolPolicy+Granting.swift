@@ -71,11 +71,7 @@ extension PoolPolicy {
       return other.map { ($0, .extra) } ?? (oldest.position, .oldest)
     }
     let next = nextInLine(in: context)
-    guard mayNewcomerPass(in: tier, isAnyInLine: next != nil, at: context.now) else { return next }
-    let newcomer = tiers[tier].requests.positionNearEitherEnd {
-      $0.isFromNewcomer && mayHaveExtraThread($0.client, in: context)
-    }
-    return newcomer.map { ($0, .newcomer) } ?? next
+    return positionOfNewcomer(in: context, isAnyInLine: next != nil).map { ($0, .newcomer) } ?? next
   }
 
   /// The first request that the rule for extra threads or the floor gives a thread.
@@ -101,7 +97,7 @@ extension PoolPolicy {
     return (position, getsExtraThread(id, in: context) ? .extra : .floor)
   }
 
-  private func mayHaveExtraThread(_ id: PoolClient.ID, in context: ChoiceContext) -> Bool {
+  func mayHaveExtraThread(_ id: PoolClient.ID, in context: ChoiceContext) -> Bool {
     fitsCores(id, in: context) && getsExtraThread(id, in: context)
   }
 
@@ -147,6 +143,7 @@ extension PoolPolicy {
       if client.blocksOften && (hasJustBlocked || thread.isGuess) { thread.activity = .blocked }
       client.threads.count(thread, by: 1)
       if !servesWait { client.requests -= 1 }
+      if reason == .newcomer { client.firstPass = client.firstPass ?? thread.arrival }
     }
     busyThreads[id] = thread
     countInTiers(thread, by: 1)

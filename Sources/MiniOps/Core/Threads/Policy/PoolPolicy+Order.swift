@@ -7,14 +7,8 @@ extension PoolPolicy {
   mutating func enqueue(_ request: consuming Request<Job>, at now: Nanoseconds) {
     let (tier, isOldestFirst) = (request.client.tier, servesOldestFirst(at: now))
     if isOldestFirst { arrivalSupply.refill(after: latestArrival, at: now) }
+    if !tiers[tier].requests.isEmpty { haveQueuesCompeted = true }
     tiers[tier].requests.append(request, breakingTiesByQueue: isOldestFirst)
-  }
-
-  /// While the oldest work goes first, a queue that was idle may pass it, having piled nothing up. But
-  /// a long line of those is itself a pile.
-  func mayNewcomerPass(in tier: Int, isAnyInLine: Bool, at now: Nanoseconds) -> Bool {
-    servesOldestFirst(at: now)
-      && (!isAnyInLine || tiers[tier].lastReason != .newcomer && !tiers[tier].requests.isLong)
   }
 
   /// How long a request may keep its thread while others wait.
@@ -36,13 +30,15 @@ extension PoolPolicy {
     countTimeOnCore(min(thread.timeSeenOnCore, waited), of: thread, at: now)
   }
 
-  /// Whether a queue is waiting for threads that it shares with another.
+  /// Whether a queue is waiting for threads that it shares with another, or has since the last reading.
+  /// A producer whose waits are short could otherwise be missed by review after review.
   var doQueuesCompete: Bool {
-    usedTiers.contains { tier in
-      tiers[tier].requests.count > 1
-        || !tiers[tier].requests.isEmpty
-          && clients[tiers[tier].requests.first.client]?.threads.busy != tiers[tier].threads.busy
-    }
+    haveQueuesCompeted
+      || usedTiers.contains { tier in
+        tiers[tier].requests.count > 1
+          || !tiers[tier].requests.isEmpty
+            && clients[tiers[tier].requests.first.client]?.threads.busy != tiers[tier].threads.busy
+      }
   }
 
   func pileUpsNeedUsage(at now: Nanoseconds) -> Bool {
@@ -52,9 +48,10 @@ extension PoolPolicy {
   mutating func reviewPileUps(_ usage: Resources, cost: Nanoseconds, at now: Nanoseconds) {
     guard doQueuesCompete else { return }
     let wasOldestFirst = servesOldestFirst(at: now)
-    pileUps.record(usage, limits: limits.resources, at: now)
+    if pileUps.record(usage, limits: limits.resources, at: now) { arrivalAtGain = latestArrival }
     if !wasOldestFirst && servesOldestFirst(at: now) {
       for tier in usedTiers { tiers[tier].requests.rebuild(breakingTiesByQueue: true) }
+      for index in clients.indices { clients.values[index].firstPass = nil }
     }
     let interval = min(max(.milliseconds(16), cost * 100), .milliseconds(100))
     pileUps.nextReading = min(now + interval, pileUps.deadlineForReading)

@@ -70,6 +70,7 @@ extension PoolPolicy {
     if beginsPeriod { _ = takeArrival(at: now) }
     var deadline = letOperationsPassStuckCompletions(at: now)
     if doQueuesCompete { deadline = min(deadline, pileUps.deadlineForReading) }
+    if usage != nil { haveQueuesCompeted = false }
     // Further threads wait for these trials to end, which takes a complete reading.
     if !endsTrials && trialCount > 0 {
       deadline = min(deadline, now + cost * 20)

@@ -53,6 +53,10 @@ struct PoolPolicy<Job>: ~Copyable {
   var busyThreads: [PoolThreadID: BusyThread] = [:]
   var budget = Budget()
   var pileUps = PileUpDetector()
+  /// Whether two requests have been in one line since it was last given a reading.
+  var haveQueuesCompeted = false
+  /// The latest arrival when it last found too much gained.
+  var arrivalAtGain: Arrival = 0
   var completions = CompletionBacklog<Job>()
   var jobsOfWaits: [JobOfWait<Job>] = []
   var outsidersBudget = Budget()
@@ -97,10 +101,11 @@ struct PoolPolicy<Job>: ~Copyable {
   ///   - home: That of the queue's present quality, which sets the thread's nice value.
   ///   - limit: Its explicit limit, or 0.
   ///   - arrival: When that work became able to start.
+  ///   - newestArrival: When the last of its waiting work did, if that was later.
   ///   - now: The time.
   mutating func submit(
     _ job: consuming Job?, for id: PoolClient.ID, home: Home? = nil, limit: Int, arrival: Arrival,
-    at now: Nanoseconds
+    newestArrival: Arrival? = nil, at now: Nanoseconds
   ) {
     let hasShrunk = clientsBeforeForgetting > max(retainedCapacity, 16 * clients.count)
     if clients.count >= clientsBeforeForgetting || hasShrunk { forgetIdleClients(at: now) }
@@ -120,7 +125,7 @@ struct PoolPolicy<Job>: ~Copyable {
     usedTiers[id.tier] = true
     let request = Request(
       client: id, job: job, arrival: arrival, time: now, home: home ?? id.queueQoS.home,
-      isFromNewcomer: wasIdle)
+      isFromNewcomer: wasIdle, newestArrival: newestArrival ?? arrival)
     guard mustWaitForCompletions(id, at: now) else {
       return enqueue(request, at: now)
     }

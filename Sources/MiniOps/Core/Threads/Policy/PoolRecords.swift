@@ -57,6 +57,8 @@ struct PoolClient {
   var hasBeenPriced = false
   /// Set when it has paused in vain for its completion blocks.
   var passesCompletionsUntil: Nanoseconds?
+  /// The arrival of its first work to pass the oldest, since work last began to pile up.
+  var firstPass: Arrival?
 
   init(at now: Nanoseconds) {
     allowance = ThreadAllowance(at: now)
@@ -64,7 +66,7 @@ struct PoolClient {
 
   var isIdle: Bool { threads.all == 0 && requests == 0 }
   var hasNothingToRemember: Bool {
-    allowance.threads == allowance.least && passesCompletionsUntil == nil
+    allowance.threads == allowance.least && passesCompletionsUntil == nil && firstPass == nil
   }
   /// The threads that count against its allowance.
   var activeThreads: Int { threads.busy - threads.stuck }
