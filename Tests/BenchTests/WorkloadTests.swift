@@ -17,7 +17,7 @@ struct WorkloadTests {
   }
 
   @Test(
-    arguments: Workload.realistic + [.alternatingQoS, .callbacksLimit8],
+    arguments: Workload.realistic + [.alternatingQoS, .mixedQoS, .callbacksLimit8],
     [Rival.miniOps, .foundation])
   func aRealisticWorkloadPassesItsChecks(workload: Workload, rival: Rival) throws {
     // More than there are serial queues, and no whole number of chains or batches.

@@ -11,7 +11,7 @@ package struct Summary {
     ],
     "operations": [
       .subclasses, .batch, .priorities, .properties, .named, .stateEnum, .completions,
-      .alternatingQoS, .callbacks, .callbacksLimit8,
+      .alternatingQoS, .mixedQoS, .callbacks, .callbacksLimit8,
     ],
     "graphs": [.crossQueue, .chain, .fanIn, .fanOut, .wavefront, .layered],
     "blocking work": [.sleep, .sleepingIO, .lockConvoy, .serialWriter, .slowCompletions],

@@ -3,7 +3,8 @@ extension Workload {
   /// In the order in which they are run and reported.
   package static let builtIn: [Workload] =
     bare + realistic + [
-      alternatingQoS, callbacks, callbacksLimit8, reprioritize, barriers, chain, fanIn, fanOut,
+      alternatingQoS, mixedQoS, callbacks, callbacksLimit8, reprioritize, barriers, chain, fanIn,
+      fanOut,
       wavefront, layered,
       taskOperations, queueRun, latency, idleLatency, loadedLatency, compute, sleep, memory,
       sleepingIO, lockConvoy, serialWriter, slowCompletions, forkJoin, urgent,
@@ -93,6 +94,8 @@ extension Workload {
   package static let alternatingQoS: Workload = .init(
     "alternating-qos", "A serial queue of operations whose QoS alternates", size: 30_000,
     rules: { $0.requireOrder() })
+  package static let mixedQoS: Workload = .init(
+    "mixed-qos", "Operations of five QoS, dealt in turn to queues of three", size: 30_000)
   package static let callbacks: Workload = .init(
     "callbacks", "Subclasses that finish from a callback", size: 50_000)
   package static let callbacksLimit8: Workload = .init(

@@ -28,6 +28,7 @@ func queueTrial(for workload: Workload) -> Trial? {
   case .stateEnum: Trial(run: stateEnum)
   case .completions: Trial(run: completions)
   case .alternatingQoS: Trial(run: alternatingQoS)
+  case .mixedQoS: Trial(run: mixedQoS)
   case .latency: Trial { latency($0, after: 0) }
   case .idleLatency: Trial { latency($0, after: Workload.idleNanoseconds) }
   case .loadedLatency: Trial(run: loadedLatency)

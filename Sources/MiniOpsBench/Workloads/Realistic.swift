@@ -123,6 +123,24 @@ func alternatingQoS(_ ledger: Ledger) {
   queue.waitUntilAllOperationsAreFinished()
 }
 
+func mixedQoS(_ ledger: Ledger) {
+  let qualities: [QualityOfService] = [
+    .default, .userInitiated, .utility, .userInteractive, .background,
+  ]
+  let queues = qualities.prefix(3).map { quality in
+    let queue = OperationQueue()
+    queue.qualityOfService = quality
+    return queue
+  }
+  for index in ledger.indices {
+    let ticket = ledger.ticket(index)
+    let operation = BlockOperation { ticket.punch() }
+    operation.qualityOfService = qualities[index % qualities.count]
+    queues[index % queues.count].addOperation(operation)
+  }
+  for queue in queues { queue.waitUntilAllOperationsAreFinished() }
+}
+
 /// Unchecked because only `main()` touches the variables while the operation runs.
 private final class ResizeOperation: Operation, @unchecked Sendable {
   let id: Int
