@@ -52,6 +52,18 @@ extension Scenario {
       race({ OperationQueue().addOperation { semaphore.signal() } })
       expect(queues.allSatisfy { $0.operationCount == 0 }, "An operation is stuck.")
     }.limited(toPreemptions: 1),
+    // The second request is left to the thread that is waking, whose job then blocks for it.
+    Scenario("pool-waking-thread-blocks", on: ExploredSystem()) {
+      let (first, second, semaphore) = (
+        queueWithIdleThread(), OperationQueue(), Semaphore(value: 0)
+      )
+      second.qualityOfService = .utility
+      second.addOperation {}
+      pass(milliseconds: 100)
+      first.addOperation { semaphore.wait() }
+      race({ second.addOperation { semaphore.signal() } })
+      expect(first.operationCount + second.operationCount == 0, "An operation is stuck.")
+    }.limited(toPreemptions: 1),
     Scenario("pool-blocked-thread", on: ExploredSystem()) {
       let (queue, semaphore) = (queueWithIdleThread(), Semaphore(value: 0))
       queue.addOperation { semaphore.wait() }

@@ -121,7 +121,7 @@ struct PoolModel: ~Copyable {
 
   private mutating func grantThreads() {
     while let grant = policy.nextGrant(at: now) {
-      if grant.source != .idle { threadsStarted += 1 }
+      if case .new = grant.source { threadsStarted += 1 }
       let index = grant.job
       turns[grant.thread] = begin(queues[index].body, in: index)
       queues[index].hasRequest = false

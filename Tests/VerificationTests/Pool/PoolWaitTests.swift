@@ -11,7 +11,8 @@ import Testing
     policy.submit(0, for: client, home: QoS.userInitiated.home, limit: 0, arrival: 0, at: 0)
     policy.submitForWait(1, for: client, from: nil, hasWaitersCore: false, at: 0)
     let grant = policy.nextGrant(at: 0)
-    #expect(grant?.job == 1 && grant?.source == .new(qos: .userInitiated, replacing: nil))
+    #expect(grant?.job == 1 && grant?.source == .new(replacing: nil))
+    #expect(grant?.home.qos == .userInitiated)
   }
 
   /// Each core has a thread, and a hundred waits are in line, each for a queue of its own.

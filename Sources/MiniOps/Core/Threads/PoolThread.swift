@@ -3,8 +3,7 @@
 
   /// One thread of the pool: it sleeps until it is handed a job, runs it, and sleeps again.
   ///
-  /// Sendable because the pool's lock guards `job`, `timeSlice`, `jobCount` and `probe`, only the monitor
-  /// uses `observer`, and the rest is constant or atomic.
+  /// Sendable because the pool's lock guards every variable but `observer`, which only the monitor uses.
   final class PoolThread<Job: PoolJob>: @unchecked Sendable {
     let id: PoolThreadID
     let qos: QoS

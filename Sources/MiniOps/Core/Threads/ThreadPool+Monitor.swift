@@ -82,6 +82,7 @@
         inheritedHandicap.store(.min, ordering: .relaxed)
         // The old semaphore still counts the parent's monitor as waiting, and would signal that.
         (monitor.isRunning, monitor.successors, monitor.wakeUp) = (false, [], MonotonicSemaphore())
+        policy.waking = WakingThreads()
         for thread in threads.values { _ = retire(thread, at: .now) }
       }
     }

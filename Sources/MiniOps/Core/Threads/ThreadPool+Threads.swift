@@ -26,10 +26,12 @@
     private func runJob(of thread: PoolThread<Job>, status: ThreadStatus) -> TurnResult? {
       status.begin(nil, arrival: 0)
       var job: Job?
-      let timeSlice = lock.withLock {
+      let (timeSlice, isAwaited) = lock.withLock {
         swap(&job, &thread.job)
-        return thread.timeSlice
+        return (thread.timeSlice, policy.waking.remove(thread.id))
       }
+      // The job may take any time, so the requests that have waited for this thread need others.
+      if isAwaited { update { now in policy.waking.releaseRequests(at: now) } }
       return job.take()?.run(in: self, on: thread.id, timeSlice: timeSlice)
     }
 

@@ -76,13 +76,16 @@
     ) {
       grant.job.wait?.service = .underWay
       switch grant.source {
-      case .idle:
+      case .awake, .asleep:
         guard let thread = threads[grant.thread] else { return }
+        if grant.source == .asleep {
+          policy.waking.add(thread.id, for: grant.tier, from: grant.home)
+        }
         (thread.job, thread.timeSlice) = (grant.job, grant.timeSlice)
         thread.jobCount &+= 1
         sleepers.append(thread)
-      case .new(let qos, let replaced):
-        let thread = PoolThread<Job>(id: grant.thread, qos: qos)
+      case .new(let replaced):
+        let thread = PoolThread<Job>(id: grant.thread, qos: grant.home.qos)
         (thread.job, thread.timeSlice) = (grant.job, grant.timeSlice)
         threads[thread.id] = thread
         monitor.threadsToStart.append(thread)

@@ -32,6 +32,10 @@ extension PoolPolicy {
       guard !tiers[tier].requests.isEmpty, !leavesRequestsToNapper(in: tier, at: now) else {
         continue
       }
+      if leavesRequestsToWakingThreads(in: tier, at: now) {
+        waking.isAnyAwaited = true
+        continue
+      }
       let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now)
       if choice == nil || choice?.reason == .guess { tiers[tier].mayGuess = false }
       if let choice {
@@ -122,7 +126,7 @@ extension PoolPolicy {
     // A thread that is owed only to old work must not go on to later work, which no budget has seen.
     let isOnlyOwed = isExtra && reason == .floor
     if !servesWait { forgetWrongGuesses(in: tier, at: now) }
-    let (id, home, source) = takeThread(from: request.home)
+    let (id, home, source) = takeThread(from: request.home, at: now)
     var thread = BusyThread(
       client: request.client, home: home, servesWait: servesWait, arrival: request.arrival,
       began: now,
@@ -137,33 +141,37 @@ extension PoolPolicy {
       || hasJustBlocked && !hasFreeCore(in: tier)
         && clients[request.client]?.hasBlockedLately(at: now) == true
     if isExtra { noteExtraThread(&thread, at: now) }
-    withClient(request.client, at: now) { client in
+    withClient(request.client, at: now) { [latest = latestArrival] client in
       // Work that keeps blocking is taken to block again. Otherwise each operation would count as
       // computing until the next review, and short sleeps could never go wide.
       if client.blocksOften && (hasJustBlocked || thread.isGuess) { thread.activity = .blocked }
       client.threads.count(thread, by: 1)
       if !servesWait { client.requests -= 1 }
-      if reason == .newcomer { client.firstPass = client.firstPass ?? thread.arrival }
+      if reason == .newcomer { client.firstPass = client.firstPass ?? latest }
     }
     busyThreads[id] = thread
     countInTiers(thread, by: 1)
     review.hasChanged = true
     let job = request.job.take() ?? takeFirstCompletion(at: now)
-    return Grant(job: job, thread: id, source: source, timeSlice: thread.timeSlice)
+    return Grant(
+      job: job, thread: id, tier: tier, home: home, source: source, timeSlice: thread.timeSlice)
   }
 
-  private mutating func takeThread(from home: Home)
+  private mutating func takeThread(from home: Home, at now: Nanoseconds)
     -> (thread: PoolThreadID, home: Home, source: ThreadSource)
   {
-    if !homes[home.index].idle.isEmpty { return (homes[home.index].take(), home, .idle) }
+    if !homes[home.index].idle.isEmpty {
+      let source: ThreadSource = homes[home.index].isAnyAwake(at: now) ? .awake : .asleep
+      return (homes[home.index].take(), home, source)
+    }
     // A thread's priority is fixed, but the wrong one is better than no thread.
     if retryTime != nil, let other = homes.firstIndex(where: { !$0.idle.isEmpty }) {
-      return (homes[other].take(), Home(index: other), .idle)
+      return (homes[other].take(), Home(index: other), .asleep)
     }
     // Otherwise each home in turn could leave a full set of extra threads idle.
     let crowded = homes.firstIndex { $0.idle.count > limits.width }
     let replaced = crowded.map { homes[$0].take(oldest: true) }
     threadsStarted += 1
-    return (PoolThreadID(number: threadsStarted), home, .new(qos: home.qos, replacing: replaced))
+    return (PoolThreadID(number: threadsStarted), home, .new(replacing: replaced))
   }
 }

@@ -31,7 +31,11 @@ extension PoolPolicy {
     }
     if lendsCore(waiter, to: id) { return true }
     let tier = id.tier
+    // In these cases the tier is about to be served anyway.
     if leavesRequestsToNapper(in: tier, at: now) { return false }
+    if leavesRequestsToWakingThreads(in: tier, at: now) && choose(in: tier, at: now) != nil {
+      return false
+    }
     return hasFreeCore(in: tier)
       || client.threads.computing == 0 && now - client.allowance.lastFinish >= Self.turnPatience
   }

@@ -16,14 +16,17 @@ struct PoolPolicy<Job>: ~Copyable {
   struct Grant {
     let job: Job
     let thread: PoolThreadID
+    let tier: Int
+    let home: Home
     let source: ThreadSource
     let timeSlice: TimeSlice
   }
 
   enum ThreadSource: Equatable {
-    case idle
+    /// An idle thread, which may have yet to fall asleep.
+    case awake, asleep
     /// A thread has to be started. An idle one of another quality may have to exit for it.
-    case new(qos: QoS, replacing: PoolThreadID?)
+    case new(replacing: PoolThreadID?)
   }
 
   /// The requests and the busy threads of one quality of service, from queues of one quality.
@@ -49,6 +52,8 @@ struct PoolPolicy<Job>: ~Copyable {
   /// The tiers that have ever had a request or a thread. Most programs use one or two.
   var usedTiers = TierSet()
   var homes = FixedArray(repeating: RestingThreads(), count: Home.count)
+  /// The pool keeps this up to date.
+  var waking = WakingThreads()
   var clients: [PoolClient.ID: PoolClient] = [:]
   var busyThreads: [PoolThreadID: BusyThread] = [:]
   var budget = Budget()

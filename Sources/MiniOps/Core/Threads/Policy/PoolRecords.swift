@@ -57,7 +57,7 @@ struct PoolClient {
   var hasBeenPriced = false
   /// Set when it has paused in vain for its completion blocks.
   var passesCompletionsUntil: Nanoseconds?
-  /// The arrival of its first work to pass the oldest, since work last began to pile up.
+  /// The latest arrival when it first passed the oldest work, since work last began to pile up.
   var firstPass: Arrival?
 
   init(at now: Nanoseconds) {

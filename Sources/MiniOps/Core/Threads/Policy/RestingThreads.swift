@@ -44,7 +44,7 @@ struct RestingThreads {
     if napper?.thread == thread { napper = nil }
   }
 
-  fileprivate func isAnyAwake(at now: Nanoseconds) -> Bool { now <= awake?.until ?? .min }
+  func isAnyAwake(at now: Nanoseconds) -> Bool { now <= awake?.until ?? .min }
 }
 
 /// The point from which a thread measures how quickly the others end their turns.

@@ -1,6 +1,6 @@
 // A *tier* is the work that shares one line, one floor and one set of cores. Two things keep work apart.
-// A higher quality must not wait for a lower one. And Foundation runs an operation on the threads of its
-// queue's quality, whatever its own, so work from queues of different qualities never meets there.
+// A higher quality must not wait for a lower one's work. And Foundation runs an operation on the threads of
+// its queue's quality, whatever its own, so work from queues of different qualities never meets there.
 
 extension PoolClient.ID {
   /// The index of its tier. A higher quality has a higher one.
