@@ -428,6 +428,20 @@ struct PoolPolicyTests {
     }
   }
 
+  @Test(arguments: [QoS.userInitiated, .background])
+  func bodiesThatShareTheCoresWithTheirQualityAreTakenForSpinnersLater(qosOfOther: QoS) {
+    var policy = PoolPolicy<String>(limits: PoolLimits(cores: 1))
+    let client = PoolClient.ID(queue: 1, qos: .userInitiated, queueQoS: .default)
+    let other = PoolClient.ID(queue: 2, qos: qosOfOther, queueQoS: .utility)
+    for id in [client, other, client] { policy.submit("", for: id, limit: 0, arrival: 0, at: 0) }
+    while policy.nextGrant(at: 0) != nil {}
+    let arePassed = [500, 1_000].map { time in
+      policy.review([], usage: Resources(), cost: 0, at: .milliseconds(time))
+      return policy.mayBodiesBeSpinning(in: client.tier)
+    }
+    #expect(arePassed == [qosOfOther == .background, true])
+  }
+
   @Test func shortWorkBesideASpinnerDoesNotHideIt() {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 8, quota: 1))
     let (later, waited) = (Nanoseconds.milliseconds(500), PoolClient.ID(queue: 3, qos: .default))

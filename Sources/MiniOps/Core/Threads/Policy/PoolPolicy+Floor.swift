@@ -134,8 +134,10 @@ extension PoolPolicy {
       $1.client.tier == tier && $1.activity == .computing
         && $1.timeOnCore(at: now) >= Floor.patience
     }
-    // Bodies that share a CPU quota last that many times as long.
-    let sharing = max(1, min(lasting.count, limits.cores) / limits.width)
+    // Bodies that share the cores last that many times as long, be it under a CPU quota or with
+    // their quality's work from other queues.
+    let sharing = max(
+      1, (min(lasting.count, limits.cores) + computing(beside: tier)) / limits.width)
     let firstPatience = min(Floor.patience * Nanoseconds(sharing), Floor.longPatience)
     let patience = isFirstTime ? firstPatience : Floor.longPatience << added
     let long = lasting.filter { $1.timeOnCore(at: now) >= patience }

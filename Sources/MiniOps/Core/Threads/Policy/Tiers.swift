@@ -13,6 +13,14 @@ extension PoolClient.ID {
 }
 
 extension PoolPolicy {
+  /// The threads that compute in the other tiers for operations of this one's quality.
+  func computing(beside tier: Int) -> Int {
+    let qos = PoolClient.ID.qualities(ofTier: tier).qos
+    return usedTiers.sum {
+      $0 != tier && PoolClient.ID.qualities(ofTier: $0).qos == qos ? tiers[$0].threads.computing : 0
+    }
+  }
+
   func possibleClients(ofQueue queue: UInt64) -> [PoolClient.ID] {
     usedTiers.map { tier in
       let (qos, queueQoS) = PoolClient.ID.qualities(ofTier: tier)
