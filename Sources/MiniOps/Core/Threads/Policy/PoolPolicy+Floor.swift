@@ -136,8 +136,8 @@ extension PoolPolicy {
     }
     // Bodies that share the cores last that many times as long, be it under a CPU quota or with
     // their quality's work from other queues.
-    let sharing = max(
-      1, (min(lasting.count, limits.cores) + computing(beside: tier)) / limits.width)
+    let sharers = min(lasting.count, limits.cores) + computing(beside: tier)
+    let sharing = max(1, sharers / limits.width)
     let firstPatience = min(Floor.patience * Nanoseconds(sharing), Floor.longPatience)
     let patience = isFirstTime ? firstPatience : Floor.longPatience << added
     let long = lasting.filter { $1.timeOnCore(at: now) >= patience }

@@ -58,9 +58,9 @@ struct PoolPolicy<Job>: ~Copyable {
   var busyThreads: [PoolThreadID: BusyThread] = [:]
   var budget = Budget()
   var pileUps = PileUpDetector()
-  /// Whether two requests have been in one line since it was last given a reading.
+  /// Whether two requests have been in one line since the last reading of what the process holds.
   var haveQueuesCompeted = false
-  /// The latest arrival when it last found too much gained.
+  /// The latest arrival when `pileUps` last found that the process had gained too much.
   var arrivalAtGain: Arrival = 0
   var completions = CompletionBacklog<Job>()
   var jobsOfWaits: [JobOfWait<Job>] = []
