@@ -133,6 +133,14 @@ import Testing
     #expect(passes == (consumer != nil && megabytesEach > 0 ? 2 : 6))
   }
 
+  @Test mutating func aGainBeforeAQueuesFirstPassDoesNotCountAgainstIt() {
+    _ = pool.turns(3, megabytes: 0)
+    pool.request(for: 10, arrival: 10)
+    pool.policy.latestArrival = 11
+    #expect(pool.turns(3, megabytes: 100).contains(10))
+    #expect(pool.passes(6) { _ in 100 } == 6)
+  }
+
   @Test func aProducerThatWaitsOnlyBetweenReviewsIsNoticed() {
     var pool = Pool()
     pool.request(for: 1, arrival: 1)
