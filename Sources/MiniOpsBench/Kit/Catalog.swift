@@ -4,8 +4,7 @@ extension Workload {
   package static let builtIn: [Workload] =
     bare + realistic + [
       alternatingQoS, mixedQoS, callbacks, callbacksLimit8, reprioritize, barriers, chain, fanIn,
-      fanOut,
-      wavefront, layered,
+      fanOut, wavefront, layered,
       taskOperations, queueRun, latency, idleLatency, loadedLatency, compute, sleep, memory,
       sleepingIO, lockConvoy, serialWriter, slowCompletions, forkJoin, urgent,
     ] + builds

@@ -71,10 +71,10 @@ struct LifecycleState: Hashable {
       run()
       if isCancelled {
         baseStart = .returned
-      } else {
-        execute(reportingProgress: reportingProgress)
+        return .skip
       }
-      return isCancelled ? .skip : .run
+      execute(reportingProgress: reportingProgress)
+      return .run
     }
   }
 

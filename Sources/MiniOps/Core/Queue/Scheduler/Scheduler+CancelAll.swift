@@ -10,8 +10,8 @@ extension Scheduler {
     return operations
   }
 
-  /// Keeps a barrier that is being held back from ever starting, and returns false if it has started.
-  /// The caller then finishes it. The hold alone would not do, since another call may end that first.
+  /// Keeps a barrier that is being held back from ever starting, so that the caller can finish it. The
+  /// hold alone would not do, since another call may end that first. Returns false if it has started.
   mutating func dropBarrier(_ barrier: UnownedOperation) -> Bool {
     guard barrier.record.phase != .running else { return false }
     barrier.updateRecord { $0.readiness.answer = .waiting }

@@ -53,8 +53,8 @@ extension Scheduler {
   mutating func request(as role: WorkerRole) -> WorkerRequest {
     WorkerRequest(
       queue: queue.takeUnretainedValue(), arrivals: (nextArrival(), arrivals.newestArrival),
-      generation: workers.generation,
-      followsQuickCallbacks: workers.followsQuickCallbacks, qos: qos, role: role)
+      generation: workers.generation, followsQuickCallbacks: workers.followsQuickCallbacks,
+      qos: qos, role: role)
   }
 
   /// Whether all the work that there is has a worker looking for it, which needs no waking.
