@@ -62,7 +62,9 @@
       await #expect(processExitsWith: .success) {
         try await onOwnThread {
           try FirstUse.add.perform { _ in
-            Thread.current.name = "writer"
+            // Foundation's setter does nothing on a new thread that has outrun its own `start()`.
+            let name = FileHandle(forWritingAtPath: "/proc/thread-self/comm")
+            try? name?.write(contentsOf: Data("writer".utf8))
             return Thread.current.name == "writer"
           }
           #expect(try askLaterWork { Thread.current.name } == "MiniOps")
