@@ -158,38 +158,98 @@ struct ReleaseOrderTests {
     #expect(log.events.suffix(3) == ["a", "b", "c"])
   }
 
-  /// Chains produce items. A consumer either depends on its producer or is added by it. A step either
-  /// depends on the one before, or on an operation in no queue which that one starts.
-  @Test(arguments: 1...40) func producersStayCloseToTheirConsumers(seed: Int) {
-    var random = SeededRandom(seed: seed)
-    let (chainCount, itemsEach) = (1 + random.below(6), 1 + random.below(4))
+  /// How a step of a chain comes by the consumers of what it produces.
+  private enum Consumers: CaseIterable {
+    case dependOnIt, areAddedAsClosures, areAddedAsOperations, areAddedBehindAnother
+  }
+
+  /// A step either depends on the one before, or on an operation in no queue which that one starts.
+  private func producingChain(
+    length: Int, itemsEach: Int, consumers kind: Consumers, isIndirect: Bool
+  ) -> (steps: [Operation], consumers: [Operation]) {
     let (queue, items) = (driver.queue, items)
     let consume: @Sendable () -> Void = { items.change(by: -1) }
-    var (producers, consumers) = ([Operation](), [Operation]())
-    for _ in 0..<chainCount {
-      let (addsConsumers, isIndirect) = (random.oneIn(2), random.oneIn(2))
-      var previous: Operation?
-      for _ in 0..<200 {
-        let link = Operation()
-        let step = BlockOperation {
-          items.change(by: itemsEach)
-          if addsConsumers { for _ in 0..<itemsEach { queue.addOperation(consume) } }
-          link.start()
+    @Sendable func consumer(after operation: Operation) -> Operation {
+      let consumer = BlockOperation(block: consume)
+      consumer.addDependency(operation)
+      return consumer
+    }
+    let links = (0..<length).map { _ in Operation() }
+    let steps = links.map { link in
+      BlockOperation {
+        items.change(by: itemsEach)
+        for _ in 0..<itemsEach {
+          switch kind {
+          case .dependOnIt: break
+          case .areAddedAsClosures: queue.addOperation(consume)
+          case .areAddedAsOperations: queue.addOperation(BlockOperation(block: consume))
+          case .areAddedBehindAnother:
+            let first = Operation()
+            queue.addOperations([first, consumer(after: first)], waitUntilFinished: false)
+          }
         }
-        previous.map(step.addDependency)
-        previous = isIndirect ? link : step
-        producers.append(step)
-        for _ in 0..<(addsConsumers ? 0 : itemsEach) {
-          consumers.append(BlockOperation(block: consume))
-          consumers.last?.addDependency(step)
-        }
+        link.start()
       }
     }
-    if random.oneIn(2) { producers.shuffle(using: &random) }
-    queue.addOperations(producers + consumers, waitUntilFinished: false)
+    for (step, previous) in zip(steps.dropFirst(), isIndirect ? links : steps) {
+      step.addDependency(previous)
+    }
+    let producers = kind == .dependOnIt ? steps.flatMap { repeatElement($0, count: itemsEach) } : []
+    return (steps, producers.map(consumer))
+  }
+
+  /// Foundation holds the items of up to two steps of each chain, whatever else is waiting. Closures
+  /// become operations while another test records a trace, so the bound must hold for any mix of those.
+  @Test(arguments: 1...60) func producersStayCloseToTheirConsumers(seed: Int) {
+    var random = SeededRandom(seed: seed)
+    let (chainCount, itemsEach) = (1 + random.below(random.oneIn(4) ? 30 : 6), 1 + random.below(3))
+    let kinds = (0..<1 + random.below(2)).map { _ in Consumers.allCases[random.below(4)] }
+    let chains = (0..<chainCount).map {
+      producingChain(
+        length: 80, itemsEach: itemsEach, consumers: kinds[$0 % kinds.count],
+        isIndirect: random.oneIn(2))
+    }
+    var operations = chains.flatMap(\.steps) + (0..<random.below(2) * 500).map { _ in Operation() }
+    let isShuffled = random.oneIn(2)
+    if isShuffled { operations.shuffle(using: &random) }
+    driver.queue.addOperations(operations + chains.flatMap(\.consumers), waitUntilFinished: false)
     driver.work()
-    #expect(queue.operationCount == 0 && items.held == 0)
-    #expect(items.peak <= (2 * chainCount + 16) * itemsEach)
+    #expect(driver.queue.operationCount == 0 && items.held == 0)
+    // A step that happens to keep its place makes added pipelines look like the work of a loop.
+    let spareSteps = isShuffled && kinds.contains(.areAddedBehindAnother) ? 48 : 16
+    #expect(items.peak <= (2 * chainCount + spareSteps) * itemsEach)
+  }
+
+  @Test(arguments: [Consumers.areAddedAsClosures, .areAddedAsOperations], [1, 5])
+  private func aProducerAmongOtherWorkStaysCloseToItsConsumers(kind: Consumers, spacing: Int) {
+    let steps = producingChain(length: 200, itemsEach: 1, consumers: kind, isIndirect: false).steps
+    driver.queue.addOperations(
+      steps.flatMap { [$0] + (0..<spacing).map { _ in Operation() } }, waitUntilFinished: false)
+    driver.work()
+    #expect(items.held == 0 && items.peak <= 18)
+  }
+
+  @Test func earlierAddsDoNotCountAgainstTheNextBacklog() {
+    for _ in 0..<20 {
+      driver.queue.addOperations(chain("early", length: 2), waitUntilFinished: false)
+      driver.work()
+    }
+    _ = beginPairs()
+    driver.work()
+    #expect(log.events.suffix(100) == (0..<100).map { "\($0 / 2)" })
+  }
+
+  /// The adds come between the steps, and the last of them may be the first stage of a pipeline.
+  @Test(arguments: 2...4, [3, 7])
+  func pipelinesThatAreAddedMeanwhileStillRunOneByOne(length: Int, addsPerStep: Int) {
+    let names = (0..<200).map(String.init)
+    var unadded = names.flatMap { chain($0, length: length) }[...]
+    func addSome() {
+      for _ in 0..<addsPerStep { unadded.popFirst().map(driver.queue.addOperation) }
+    }
+    addSome()
+    driver.work(between: addSome)
+    #expect(log.events == names.flatMap { Array(repeating: $0, count: length) })
   }
 
   /// A body may block until such work is done, since Foundation and the order added both start that first.

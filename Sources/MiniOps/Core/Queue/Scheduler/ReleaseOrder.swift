@@ -6,6 +6,7 @@
 ///
 /// - Released operations start in the order released.
 /// - They still pass later work that was ready when it was added, but each stands further back than the last.
+/// - If the steps of a chain seem to be adding work, they pass nothing, as that work may be what consumes.
 struct ReleaseOrder {
   /// What one event has decided. Its operations are treated alike, and count as one release.
   struct Event {
@@ -22,9 +23,12 @@ struct ReleaseOrder {
   fileprivate var count: UInt64 = 0
   /// The sequence number in the last rank that it gave, for each level of priority.
   fileprivate var last = SIMD8<UInt64>()
-  /// The line's next sequence number as of the last release, or the last add of a blocked operation. What
-  /// has come since may be the product of a chain's step, so the next step stands back by as much.
-  var firstNew = Rank.firstSequence
+  /// The line's next sequence number as of the last release.
+  fileprivate var firstNew = Rank.firstSequence
+  /// The releases that followed new work, which the operation before them may have added.
+  fileprivate var countAfterAdds: UInt64 = 0
+  /// Whether an operation has been added since the last release that was not ready.
+  var hasNewBlocked = false
 }
 
 extension Scheduler {
@@ -35,17 +39,21 @@ extension Scheduler {
     // One that has been ready before could otherwise be put back for ever.
     guard !record.isCommitted, !record.readiness.isCancelled else { return }
     if event.keepsPlaces == nil { event.keepsPlaces = countRelease() }
-    let newCount = line.nextSequence - releaseOrder.firstNew
-    defer { releaseOrder.firstNew = line.nextSequence }
+    defer { (releaseOrder.firstNew, releaseOrder.hasNewBlocked) = (line.nextSequence, false) }
     // One that was moved to the front stays there, and one at a gate keeps its place there.
     guard event.keepsPlaces == false, !rank.isAtFront, !operation.withObject(\.isGated)
     else { return }
 
     let last = releaseOrder.last[rank.level]
     let nearNext = nextEntry(after: last, beside: operation).map { $0 - ReleaseOrder.slack }
-    var sequence = max(rank.sequence, max(last, nearNext ?? 0) + newCount + 1)
-    // What is added later must not pass it.
-    if sequence >= line.nextSequence { sequence = line.takeSequence() }
+    var sequence = max(rank.sequence, max(last, nearNext ?? 0) + 1)
+    if line.nextSequence > releaseOrder.firstNew { releaseOrder.countAfterAdds += 1 }
+    // The stages of short pipelines keep their places, and a loop may still be adding more of them.
+    if sequence == rank.sequence && releaseOrder.hasNewBlocked { releaseOrder.countAfterAdds = 0 }
+    // What is added later must not pass it, so it goes no further than the back.
+    if sequence >= line.nextSequence || releaseOrder.countAfterAdds > ReleaseOrder.slack {
+      sequence = line.takeSequence()
+    }
     releaseOrder.last[rank.level] = sequence
     operation.updateRecord { $0.rank = Rank(level: rank.level, sequence: sequence) }
   }
@@ -54,7 +62,7 @@ extension Scheduler {
   @inline(__always)
   mutating func forgetReleasesIfNothingWaits() {
     guard releaseOrder.count > 0, !isAnyWorkWaiting else { return }
-    (releaseOrder.count, releaseOrder.last) = (0, SIMD8())
+    (releaseOrder.count, releaseOrder.countAfterAdds, releaseOrder.last) = (0, 0, SIMD8())
   }
 
   private var isAnyWorkWaiting: Bool { lists.readyCount > 0 || closureCountBeforeBarrier > 0 }

@@ -218,7 +218,7 @@ struct Scheduler: ~Copyable {
     enter(submission, at: line.appendPlace())
     if gatekeeper != nil || operation.withObject({ $0.isGated }) { showToGatekeeper(operation) }
     reconsider(operation)
-    if operation.record.phase == .blocked { releaseOrder.firstNew = line.nextSequence }
+    if operation.record.phase == .blocked { releaseOrder.hasNewBlocked = true }
   }
 
   /// Ranks an operation, and stores it at its place in the line.
