@@ -210,23 +210,49 @@ struct ReleaseOrderTests {
         isIndirect: random.oneIn(2))
     }
     var operations = chains.flatMap(\.steps) + (0..<random.below(2) * 500).map { _ in Operation() }
-    let isShuffled = random.oneIn(2)
-    if isShuffled { operations.shuffle(using: &random) }
+    if random.oneIn(2) { operations.shuffle(using: &random) }
     driver.queue.addOperations(operations + chains.flatMap(\.consumers), waitUntilFinished: false)
     driver.work()
     #expect(driver.queue.operationCount == 0 && items.held == 0)
-    // A step that happens to keep its place makes added pipelines look like the work of a loop.
-    let spareSteps = isShuffled && kinds.contains(.areAddedBehindAnother) ? 48 : 16
-    #expect(items.peak <= (2 * chainCount + spareSteps) * itemsEach)
+    // While the steps add pipelines, the first few of a chain look like a short pipeline themselves.
+    let stepsEach = kinds.contains(.areAddedBehindAnother) ? 8 : 2
+    #expect(items.peak <= (stepsEach * chainCount + 16) * itemsEach)
   }
 
-  @Test(arguments: [Consumers.areAddedAsClosures, .areAddedAsOperations], [1, 5])
+  @Test(arguments: Consumers.allCases.dropFirst(), [1, 5])
   private func aProducerAmongOtherWorkStaysCloseToItsConsumers(kind: Consumers, spacing: Int) {
     let steps = producingChain(length: 200, itemsEach: 1, consumers: kind, isIndirect: false).steps
     driver.queue.addOperations(
       steps.flatMap { [$0] + (0..<spacing).map { _ in Operation() } }, waitUntilFinished: false)
     driver.work()
     #expect(items.held == 0 && items.peak <= 18)
+  }
+
+  @Test func aChainWhoseStepsEachWaitForOtherWorkStaysCloseToItsConsumers() {
+    let chain = producingChain(
+      length: 200, itemsEach: 1, consumers: .areAddedAsOperations, isIndirect: false)
+    for step in chain.steps {
+      let preparation = Operation()
+      step.addDependency(preparation)
+      driver.queue.addOperations([preparation, step], waitUntilFinished: false)
+    }
+    driver.work()
+    #expect(items.held == 0 && items.peak <= 18)
+  }
+
+  @Test(arguments: Consumers.allCases.dropFirst(), [1, 2, 5])
+  private func aChainThatIsStillBeingAddedStaysCloseToItsConsumers(
+    kind: Consumers, addsPerStep: Int
+  ) {
+    var unadded = producingChain(length: 400, itemsEach: 3, consumers: kind, isIndirect: false)
+      .steps[...]
+    func addSome() {
+      for _ in 0..<addsPerStep { unadded.popFirst().map(driver.queue.addOperation) }
+    }
+    addSome()
+    driver.work(between: addSome)
+    #expect(unadded.isEmpty && items.held == 0)
+    #expect(items.peak <= 18 * 3)
   }
 
   @Test func earlierAddsDoNotCountAgainstTheNextBacklog() {
@@ -240,7 +266,7 @@ struct ReleaseOrderTests {
   }
 
   /// The adds come between the steps, and the last of them may be the first stage of a pipeline.
-  @Test(arguments: 2...4, [3, 7])
+  @Test(arguments: [2, 3, 8], [3, 7])
   func pipelinesThatAreAddedMeanwhileStillRunOneByOne(length: Int, addsPerStep: Int) {
     let names = (0..<200).map(String.init)
     var unadded = names.flatMap { chain($0, length: length) }[...]

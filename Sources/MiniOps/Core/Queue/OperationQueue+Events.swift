@@ -136,7 +136,7 @@ extension OperationQueue {
     let isQuickCallback = mayBorrow && Platform.sharedExecutor.timeCallback(at: qos)
     return update(catchingUpOn: catchesUp ? .inboxAndSlots : .nothing) { scheduler in
       if state.hasLeftWorker { scheduler.workers.noteCallback(isQuick: isQuickCallback) }
-      var event = ReleaseOrder.Event()
+      var event = ReleaseOrder.Event(finishing: leaver)
       released.forEach(in: self) { scheduler.setReadiness($1, of: $0, in: &event) }
       scheduler.remove(leaver)
       let runsCompletion = hasCompletion && scheduler.executorKind == .pool

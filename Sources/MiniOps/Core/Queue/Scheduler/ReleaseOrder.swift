@@ -10,25 +10,33 @@
 struct ReleaseOrder {
   /// What one event has decided. Its operations are treated alike, and count as one release.
   struct Event {
+    /// The step of a chain that its operations are. Only a finish in the same queue can show it to be an
+    /// early one.
+    fileprivate let depth: UInt8
     fileprivate var keepsPlaces: Bool?
+
+    @inline(__always)
+    init(finishing operation: UnownedOperation? = nil) {
+      depth = min(operation?.record.depth ?? slack, slack) + 1
+    }
   }
 
   /// How many releases of a backlog keep their places, and how many in a row may pass one other entry.
-  /// Few pipelines have more stages.
-  fileprivate static var slack: UInt64 { 8 }
+  /// Few pipelines have more stages. Every count here stops at one more.
+  fileprivate static var slack: UInt8 { 8 }
 
-  /// Set if the order added was chosen with care, so that every operation keeps its place.
-  fileprivate var isDisabled = false
-  /// The releases since no work was waiting.
-  fileprivate var count: UInt64 = 0
   /// The sequence number in the last rank that it gave, for each level of priority.
   fileprivate var last = SIMD8<UInt64>()
   /// The line's next sequence number as of the last release.
   fileprivate var firstNew = Rank.firstSequence
-  /// The releases that followed new work, which the operation before them may have added.
-  fileprivate var countAfterAdds: UInt64 = 0
-  /// Whether an operation has been added since the last release that was not ready.
+  /// Whether anything that has been added since then was not ready.
   var hasNewBlocked = false
+  /// The releases since no work was waiting.
+  fileprivate var count: UInt8 = 0
+  /// Those that followed an add, which the step before them may have made.
+  fileprivate var countAfterAdds: UInt8 = 0
+  /// Set if the order added was chosen with care, so that every operation keeps its place.
+  fileprivate var isDisabled = false
 }
 
 extension Scheduler {
@@ -38,6 +46,7 @@ extension Scheduler {
     let (record, rank) = (operation.record, operation.record.rank)
     // One that has been ready before could otherwise be put back for ever.
     guard !record.isCommitted, !record.readiness.isCancelled else { return }
+    operation.updateRecord { [event] in $0.depth = event.depth }
     if event.keepsPlaces == nil { event.keepsPlaces = countRelease() }
     defer { (releaseOrder.firstNew, releaseOrder.hasNewBlocked) = (line.nextSequence, false) }
     // One that was moved to the front stays there, and one at a gate keeps its place there.
@@ -45,17 +54,25 @@ extension Scheduler {
     else { return }
 
     let last = releaseOrder.last[rank.level]
-    let nearNext = nextEntry(after: last, beside: operation).map { $0 - ReleaseOrder.slack }
+    let nearNext = nextEntry(after: last, beside: operation).map { $0 - UInt64(ReleaseOrder.slack) }
     var sequence = max(rank.sequence, max(last, nearNext ?? 0) + 1)
-    if line.nextSequence > releaseOrder.firstNew { releaseOrder.countAfterAdds += 1 }
-    // The stages of short pipelines keep their places, and a loop may still be adding more of them.
-    if sequence == rank.sequence && releaseOrder.hasNewBlocked { releaseOrder.countAfterAdds = 0 }
     // What is added later must not pass it, so it goes no further than the back.
-    if sequence >= line.nextSequence || releaseOrder.countAfterAdds > ReleaseOrder.slack {
+    if areStepsAddingWork(atDepth: event.depth) || sequence >= line.nextSequence {
       sequence = line.takeSequence()
     }
     releaseOrder.last[rank.level] = sequence
     operation.updateRecord { $0.rank = Rank(level: rank.level, sequence: sequence) }
+  }
+
+  /// Takes note of what has been added since the last release.
+  private mutating func areStepsAddingWork(atDepth depth: UInt8) -> Bool {
+    if releaseOrder.hasNewBlocked {
+      // It may come from a loop that is still adding pipelines. Short ones can keep their order.
+      releaseOrder.countAfterAdds = depth > ReleaseOrder.slack ? depth : 0
+    } else if line.nextSequence > releaseOrder.firstNew {
+      releaseOrder.countAfterAdds = min(releaseOrder.countAfterAdds, ReleaseOrder.slack) + 1
+    }
+    return releaseOrder.countAfterAdds > ReleaseOrder.slack
   }
 
   /// The next backlog begins afresh, if this one is over.
@@ -70,7 +87,9 @@ extension Scheduler {
   /// Returns whether its operations keep their places. A suspended queue on Foundation keeps them too.
   private mutating func countRelease() -> Bool {
     forgetReleasesIfNothingWaits()
-    if isAnyWorkWaiting && !isSuspended { releaseOrder.count += 1 }
+    if isAnyWorkWaiting && !isSuspended {
+      releaseOrder.count = min(releaseOrder.count, ReleaseOrder.slack) + 1
+    }
     return releaseOrder.count <= ReleaseOrder.slack || releaseOrder.isDisabled
   }
 
