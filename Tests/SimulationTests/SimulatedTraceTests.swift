@@ -10,23 +10,25 @@ import Testing
     return operation
   }
 
-  @Test(arguments: [false, true])
-  func timesAreSimulatedAndCountFromTheStartOfTheRecording(coversEveryQueue: Bool) throws {
+  @Test func timesAreSimulatedAndCountFromTheStartOfTheRecording() throws {
+    try checkTimes(coveringEveryQueue: false)
+  }
+
+  fileprivate func checkTimes(coveringEveryQueue coversEveryQueue: Bool) throws {
     let simulation = Simulation(seed: 1)
     let queue = simulation.makeQueue()
-    (queue.name, queue.maxConcurrentOperationCount) = (UUID().uuidString, 1)
+    queue.maxConcurrentOperationCount = 1
     simulation.advance(by: .seconds(1_000))
     let recorder = TraceRecorder(queues: coversEveryQueue ? nil : [queue])
     simulation.advance(by: .seconds(5))
     queue.addOperations(
       ["A", "B"].map { nap($0, for: .seconds(60), in: simulation) }, waitUntilFinished: true)
     let trace = recorder.stop()
-    let times = trace.records.filter { $0.queueName == queue.name }.map {
+    let times = trace.records.map {
       [$0.added, $0.ready, $0.started, $0.finished]
     }
     #expect(times == [[5, 5, 5, 65], [5, 5, 65, 125]].map { $0.map { .seconds($0) } })
-    // Other tests have queues too.
-    if !coversEveryQueue { #expect(trace.duration == .seconds(125)) }
+    #expect(trace.duration == .seconds(125))
   }
 
   @Test func aRecordingWithNoOperationsHasASimulatedLength() throws {
@@ -146,6 +148,15 @@ import Testing
       helper.addOperation { caller.cancel() }
       simulation.runUntilStalled()
       #expect(recorder.stop().summary().criticalPath.count == (hasRun.value ? 1 : 0))
+    }
+  }
+}
+
+@Suite(.spawning) struct SimulatedProcessTraceTests {
+  /// It has a process of its own, since the operations of other tests could fill the recorder.
+  @Test func timesAreSimulatedInARecordingOfEveryQueue() async {
+    await #expect(processExitsWith: .success) {
+      try await onOwnThread { try SimulatedTraceTests().checkTimes(coveringEveryQueue: true) }
     }
   }
 }
