@@ -204,12 +204,17 @@ struct PoolPolicyTests {
 
   @Test func aJobWhoseThreadIsRefusedIsKeptAndTriedAgain() throws {
     var policy = PoolPolicy<String>(limits: PoolLimits(cores: 2))
-    policy.submit("job", for: PoolClient.ID(queue: 1, qos: .default), limit: 0, arrival: 0, at: 0)
+    policy.submit(
+      "job", for: PoolClient.ID(queue: 1, qos: .default), limit: 0, arrival: 0, newestArrival: 7,
+      at: 0)
     let grant = policy.nextGrant(at: 0)
     let refused = try #require(grant)
     policy.failToStart(refused.thread, job: refused.job, at: 0)
     let tooSoon = policy.nextGrant(at: 1)
     #expect(tooSoon == nil && !policy.canSupplyThread && policy.review.due != nil)
+    // Its backlog must not look as if it had stopped growing.
+    let newestArrival = policy.tiers[refused.tier].requests.first.newestArrival
+    #expect(newestArrival >= 7)
     let retry = policy.nextGrant(at: .milliseconds(20))
     #expect(retry?.job == "job" && policy.retryTime == nil)
   }

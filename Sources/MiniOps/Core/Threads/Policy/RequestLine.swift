@@ -10,8 +10,8 @@ struct Request<Job> {
   let home: Home
   /// Whether its queue was idle until it was made.
   var isFromNewcomer = false
-  /// When the last of its queue's waiting work had arrived.
-  var newestArrival: Arrival = 0
+  /// When the last of its queue's waiting work had arrived. If that is unknown, it may be just now.
+  var newestArrival = Arrival.max
 }
 
 /// Requests in two orders at once: *in turn*, which is the order made, and by the age of their work.
