@@ -41,6 +41,14 @@ import Testing
       return grants()
     }
 
+    /// Returns how long after a review the next is due.
+    mutating func review() -> Nanoseconds? {
+      now += .milliseconds(1)
+      policy.review([], usage: Resources(), cost: 0, at: now)
+      _ = grants()
+      return policy.review.due.map { $0 - now }
+    }
+
     private mutating func grants() -> [PoolThreadID] {
       guard let grant = policy.nextGrant(at: now) else { return [] }
       if grant.source == .asleep {
@@ -64,6 +72,15 @@ import Testing
     let woken = pool.begin(first[0])
     #expect(woken.count == 2)
     #expect(woken.flatMap { pool.begin($0) }.count == 1)
+  }
+
+  @Test func aRequestThatWaitsForASlowThreadDoesNotKeepReviewsComing() throws {
+    var pool = Pool()
+    let (first, second) = (pool.request(.background), pool.request(.background, own: .utility))
+    #expect(first.count == 1 && second.isEmpty)
+    let intervals = (0..<20).map { _ in pool.review() }
+    #expect(try #require(intervals[19]) >= .milliseconds(1))
+    #expect(pool.begin(first[0]).count == 1)
   }
 
   @Test func aThreadThatEndsItsTurnServesARequestThatWaits() {

@@ -97,7 +97,8 @@ extension PoolPolicy {
       case nil: break
       // The cores may be busy, so how guesses turn out is left to close looks.
       case .guess: deadline = min(deadline, now + CloseLooks.shortestInterval(costing: cost))
-      default: isUrgent = true
+      // A thread that is waking may be long in coming, and then sees to the request itself.
+      default: if !leavesRequestsToWakingThreads(in: tier, at: now) { isUrgent = true }
       }
     }
     if usage == nil && needsUsage(at: now) { isUrgent = true }
