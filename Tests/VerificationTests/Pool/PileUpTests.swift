@@ -141,6 +141,24 @@ import Testing
     #expect(pool.passes(6) { _ in 100 } == 6)
   }
 
+  @Test(arguments: [0, 100])
+  func aProducerOverlapsItsConsumersCompletionBlocksUnlessWorkPilesUp(megabytes: Int) {
+    var policy = PoolPolicy<Int>(limits: PoolLimits(cores: 1, spareThreads: .max))
+    let (consumer, producer) = (
+      PoolClient.ID(queue: 1, qos: .default), PoolClient.ID(queue: 2, qos: .default)
+    )
+    for _ in 0..<40 { policy.adoptCompletion(0, from: consumer, at: 0) }
+    policy.submit(1, for: consumer, limit: 0, arrival: 0, at: 0)
+    let block = policy.nextGrant(at: 0)
+    policy.submit(2, for: producer, limit: 0, arrival: policy.takeArrival(at: 0), at: 0)
+    for (time, used) in [(20, 0), (40, megabytes)] {
+      policy.review(
+        [], usage: Resources(memory: used * 1_000_000), cost: 0, at: .milliseconds(time))
+    }
+    let next = policy.nextGrant(at: .milliseconds(40))
+    #expect(block?.job == 0 && next?.job == (megabytes == 0 ? 2 : nil))
+  }
+
   @Test func aProducerThatWaitsOnlyBetweenReviewsIsNoticed() {
     var pool = Pool()
     pool.request(for: 1, arrival: 1)

@@ -174,6 +174,8 @@ extension PoolPolicy {
   private func positionToOverlapBlocks(in context: ChoiceContext) -> Int? {
     let requests = tiers[context.tier].requests
     let oldest = servesOldestFirst(at: context.now) ? requests.positionOfOldest : nil
+    // A queue that waits for its blocks is out of line, and its backlog may be the pile.
+    if oldest != nil && completions.isHoldingBack { return nil }
     if let oldest, mayGainFromOverlap(requests[oldest].client) { return oldest }
     return positionsWorthTrying(in: context.tier).first { mayGainFromOverlap(requests[$0].client) }
   }
