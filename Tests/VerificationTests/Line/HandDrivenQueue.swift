@@ -22,7 +22,9 @@ final class HandDrivenQueue {
 
   /// Does up to `count` pieces of work as one worker, and returns how many were bare closures.
   @discardableResult
-  func work(count: Int = .max, between: () -> Void = {}) -> Int {
+  func work(count: Int = .max, options: WorkerOptions = WorkerOptions(), between: () -> Void = {})
+    -> Int
+  {
     var worker = queue.update(catchingUpOn: .nothing) { scheduler in
       var worker = Worker(scheduler.request(as: .busy))
       scheduler.workers.give(&worker.state, .busy)
@@ -31,7 +33,7 @@ final class HandDrivenQueue {
     worker.state.qualities = .all
     var closureCount = 0
     for _ in 0..<count {
-      let assignment = worker.nextAssignment()
+      let assignment = worker.nextAssignment(options)
       if case .run = assignment { closureCount += 1 }
       guard worker.perform(assignment, on: .current) else { return closureCount }
       between()

@@ -4,7 +4,7 @@ import Testing
 
 @testable import MiniOpsCore
 
-/// Operations of a higher priority that block, in a queue with no limit.
+/// Operations that block after passing older work, or work that was ready sooner, in a queue with no limit.
 struct OvertakingTests {
   private let queue = OperationQueue()
   private let executor = ManualExecutor()
@@ -60,6 +60,46 @@ struct OvertakingTests {
     let blocked = block(mostOvertakers)
     #expect(release(block(12)) == Array(repeating: "old", count: 10) + ["high", "high"])
     #expect(Set(release(blocked)) == ["high"])
+    drain()
+  }
+
+  /// Adds pairs of operations, and lets new workers take `count` of them. Those of one `stage` stay blocked.
+  private func block(stage: String, ofPairsUpTo count: Int) -> [ManualExecutor.Hand] {
+    let pairs = (0..<3 * mostOvertakers).map { _ in
+      ["first", "second"].map { name in
+        let operation = BlockOperation { [log] in log.record(name) }
+        operation.name = name
+        return operation
+      }
+    }
+    for pair in pairs { pair[1].addDependency(pair[0]) }
+    queue.addOperations(Array(pairs.joined()), waitUntilFinished: false)
+    var blocked: [ManualExecutor.Hand] = []
+    while blocked.count < count {
+      let hand = block(1)
+      if case .start(let operation) = hand[0].assignment, operation.name == stage {
+        blocked += hand
+      } else {
+        _ = release(hand)
+      }
+    }
+    return blocked
+  }
+
+  @Test func blockedDependentsLeaveFurtherThreadsToWorkThatWasReadySooner() {
+    let blocked = block(stage: "second", ofPairsUpTo: mostOvertakers + 1)
+    let rest = 2 * mostOvertakers - 1
+    #expect(release(block(1)) == ["first"])
+    #expect((1..<rest).flatMap { _ in release(block(1)) }.allSatisfy { $0 == "first" })
+    _ = release(blocked)
+    drain()
+  }
+
+  @Test(arguments: ["first", "second"]) func pairsKeepTheirOrderUntilThen(stage: String) {
+    let blocked = block(stage: stage, ofPairsUpTo: (stage == "first" ? 2 : 1) * mostOvertakers - 1)
+    let next = (0..<40).flatMap { _ in release(block(1)) }
+    #expect(next == (0..<20).flatMap { _ in ["first", "second"] })
+    _ = release(blocked)
     drain()
   }
 

@@ -255,6 +255,26 @@ struct ReleaseOrderTests {
     #expect(items.peak <= 18 * 3)
   }
 
+  /// Runs everything as the pool does while work piles up, when a worker may leave after each operation.
+  private func workOldestFirst() {
+    while driver.queue.operationCount > 0 {
+      driver.work(count: 1, options: WorkerOptions(servesOldestFirst: true))
+    }
+  }
+
+  @Test func whileWorkPilesUpALongChainLetsAWholeBacklogPass() {
+    let backlog = (0..<100).flatMap { _ in chain("later", length: 1) }
+    driver.queue.addOperations(chain("step", length: 100) + backlog, waitUntilFinished: false)
+    workOldestFirst()
+    #expect(log.events.lastIndex(of: "later") == 109)
+  }
+
+  @Test func whileWorkPilesUpShortPipelinesKeepTheirOrder() {
+    _ = beginPairs()
+    workOldestFirst()
+    #expect(log.events == (0..<100).map { "\($0 / 2)" })
+  }
+
   @Test func earlierAddsDoNotCountAgainstTheNextBacklog() {
     for _ in 0..<20 {
       driver.queue.addOperations(chain("early", length: 2), waitUntilFinished: false)

@@ -6,7 +6,8 @@
 ///
 /// - Released operations start in the order released.
 /// - They still pass later work that was ready when it was added, but each stands further back than the last.
-/// - If the steps of a chain seem to be adding work, they pass nothing, as that work may be what consumes.
+/// - They pass nothing once that seems to do harm: if steps add work, which may be what consumes, if work piles
+///   up beside a long chain, or if many that have passed are blocked, perhaps for what they passed.
 struct ReleaseOrder {
   /// What one event has decided. Its operations are treated alike, and count as one release.
   struct Event {
@@ -35,6 +36,8 @@ struct ReleaseOrder {
   fileprivate var count: UInt8 = 0
   /// Those that followed an add, which the step before them may have made.
   fileprivate var countAfterAdds: UInt8 = 0
+  /// Whether the rest of the backlog's releases go to the back.
+  fileprivate var passesNothing = false
   /// Set if the order added was chosen with care, so that every operation keeps its place.
   fileprivate var isDisabled = false
 }
@@ -56,8 +59,9 @@ extension Scheduler {
     let last = releaseOrder.last[rank.level]
     let nearNext = nextEntry(after: last, beside: operation).map { $0 - UInt64(ReleaseOrder.slack) }
     var sequence = max(rank.sequence, max(last, nearNext ?? 0) + 1)
+    if areStepsAddingWork(atDepth: event.depth) { stopPassing() }
     // What is added later must not pass it, so it goes no further than the back.
-    if areStepsAddingWork(atDepth: event.depth) || sequence >= line.nextSequence {
+    if releaseOrder.passesNothing || sequence >= line.nextSequence {
       sequence = line.takeSequence()
     }
     releaseOrder.last[rank.level] = sequence
@@ -75,11 +79,24 @@ extension Scheduler {
     return releaseOrder.countAfterAdds > ReleaseOrder.slack
   }
 
+  /// From now on the backlog's releases take Foundation's order.
+  mutating func stopPassing() { releaseOrder.passesNothing = releaseOrder.count > 0 }
+
+  /// Whether the next to start is far down a chain.
+  var isLongChainNext: Bool { nextOperation()?.record.depth ?? 0 > ReleaseOrder.slack }
+
+  /// Whether a ready operation was released, and stands ahead of work that Foundation would start first.
+  func isPassing(_ operation: UnownedOperation) -> Bool {
+    operation.record.depth > 0
+      && nextEntry(after: operation.record.rank.sequence, beside: operation) != nil
+  }
+
   /// The next backlog begins afresh, if this one is over.
   @inline(__always)
   mutating func forgetReleasesIfNothingWaits() {
     guard releaseOrder.count > 0, !isAnyWorkWaiting else { return }
-    (releaseOrder.count, releaseOrder.countAfterAdds, releaseOrder.last) = (0, 0, SIMD8())
+    (releaseOrder.count, releaseOrder.countAfterAdds) = (0, 0)
+    (releaseOrder.last, releaseOrder.passesNothing) = (SIMD8(), false)
   }
 
   private var isAnyWorkWaiting: Bool { lists.readyCount > 0 || closureCountBeforeBarrier > 0 }

@@ -1,21 +1,21 @@
 // With no limit, Foundation hands ready work to Dispatch at once, where nothing overtakes it. Here a
 // higher priority does, but must not keep that work waiting for ever. It could as an endless stream,
-// which a `Round` sees to, or by blocking on every thread until the older work is done.
+// which a `Round` sees to, or by blocking on every thread until the older work is done. So could
+// operations that were released late, and pass work that was ready before them.
 extension Scheduler {
   /// Counts the worker if what it is about to start overtakes older work. If too many are in such work
-  /// already, it gets the oldest instead.
+  /// already, it gets the oldest instead, or further releases pass nothing.
   @inline(never)
   mutating func limitOvertaking(by worker: inout WorkerState, to most: Int16) {
     let qualities = qualities(servedAt: worker.qos)
-    guard lists.prioritizedCount > 0, let oldest = oldestOvertakable(among: qualities),
-      let next = nextOperation(among: qualities)
-    else { return }
+    guard limit == nil, let next = nextOperation(among: qualities) else { return }
     let closure = qualities.contains(qos) ? startableClosure(before: next) : nil
-    guard oldest.sequence < (closure ?? line.place(of: next)).sequence else { return }
-    if workers.overtakerCounts[worker.qos.index] < most {
-      workers.noteOvertaking(by: &worker)
-    } else {
-      promote(oldest)
+    let oldest = lists.prioritizedCount > 0 ? oldestOvertakable(among: qualities) : nil
+    let mayOvertake = workers.overtakerCounts[worker.qos.index] < most
+    if let oldest, oldest.sequence < (closure ?? line.place(of: next)).sequence {
+      if mayOvertake { workers.noteOvertaking(by: &worker) } else { promote(oldest) }
+    } else if closure == nil && isPassing(next) {
+      if mayOvertake { workers.noteOvertaking(by: &worker) } else { stopPassing() }
     }
   }
 

@@ -92,7 +92,7 @@ extension Scheduler {
 
     // Completion blocks go first, or they would pile up with all that they hold.
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
-    if options.leavesLaterWork && leaveIfNextIsLater(than: worker.arrival) { return .leave }
+    if options.servesOldestFirst && makeWayForOlderWork(worker) { return .leave }
     if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
     if workers.busyCount >= options.countsOvertakersFrom {
       limitOvertaking(by: &worker, to: options.mostOvertakers)
@@ -116,9 +116,12 @@ extension Scheduler {
     return maySpin ? spinOrLeave(&worker) : .leave
   }
 
+  /// Returns whether the worker must leave, since the next work arrived after its last.
   @inline(never)
-  private mutating func leaveIfNextIsLater(than arrival: Arrival) -> Bool {
-    guard nextArrival() > arrival else { return false }
+  private mutating func makeWayForOlderWork(_ worker: WorkerState) -> Bool {
+    // A chain's new steps would otherwise use the turns that are due to an old backlog.
+    if isLongChainNext { stopPassing() }
+    guard worker.role == .busy && nextArrival() > worker.arrival else { return false }
     workers.isAnyAtWork = false
     return true
   }

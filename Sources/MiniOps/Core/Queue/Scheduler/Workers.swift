@@ -47,8 +47,8 @@ struct WorkerState {
 /// What a worker tells the scheduler when it asks for an assignment.
 struct WorkerOptions {
   var maySpin = false
-  /// Whether work that arrived after its last must wait for another turn.
-  var leavesLaterWork = false
+  /// Whether work is piling up, so that all queues' work must start in the order that it arrived.
+  var servesOldestFirst = false
   /// A worker that overtakes older work is counted if at least this many others are busy.
   var countsOvertakersFrom = Int32.max
   /// How many may be so counted at one quality. It is as many threads as a queue gets without stalling,

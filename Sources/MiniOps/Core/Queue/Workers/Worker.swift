@@ -43,7 +43,7 @@ struct Worker: Sendable {
 
       state.qualities = pool.qualitiesOpenToAll
       options.maySpin = !mustShare && idleTimer.maySpin
-      options.leavesLaterWork = mustShare && pool.servesOldestFirst && state.role == .busy
+      options.servesOldestFirst = mustShare && pool.servesOldestFirst
       options.timeSinceRateCheck =
         isTimed && !mustShare ? idleTimer.timeSinceRateCheck(at: clock.now) : nil
       guard perform(nextAssignment(options), on: thread) else { return }
