@@ -87,11 +87,26 @@ struct OvertakingTests {
   }
 
   @Test func blockedDependentsLeaveFurtherThreadsToWorkThatWasReadySooner() {
-    let blocked = block(stage: "second", ofPairsUpTo: mostOvertakers + 1)
-    let rest = 2 * mostOvertakers - 1
-    #expect(release(block(1)) == ["first"])
-    #expect((1..<rest).flatMap { _ in release(block(1)) }.allSatisfy { $0 == "first" })
+    let blocked = block(stage: "second", ofPairsUpTo: mostOvertakers)
+    let next = (0..<2 * mostOvertakers).flatMap { _ in release(block(1)) }
+    #expect(Set(next) == ["first"])
     _ = release(blocked)
+    drain()
+  }
+
+  @Test(arguments: [nil, 0]) func soDoThoseThatOneFinishHasReleased(priority: Int?) {
+    let setUp = Operation()
+    for _ in 0..<2 * mostOvertakers {
+      let dependent = BlockOperation { [log] in log.record("dependent") }
+      dependent.addDependency(setUp)
+      queue.addOperation(dependent)
+    }
+    add("ready", priority: priority, count: 3)
+    setUp.start()
+    add("added later", priority: priority, count: 1)
+    let blocked = block(mostOvertakers)
+    #expect(release(block(5)) == ["ready", "ready", "ready", "dependent", "dependent"])
+    #expect(Set(release(blocked)) == ["dependent"])
     drain()
   }
 

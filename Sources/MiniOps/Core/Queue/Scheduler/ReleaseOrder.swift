@@ -28,9 +28,9 @@ struct ReleaseOrder {
 
   /// The sequence number in the last rank that it gave, for each level of priority.
   fileprivate var last = SIMD8<UInt64>()
-  /// The line's next sequence number as of the last release.
+  /// The line's next sequence number as of the last release that could pass anything.
   fileprivate var firstNew = Rank.firstSequence
-  /// Whether anything that has been added since then was not ready.
+  /// Whether anything that has been added since the last release was not ready.
   var hasNewBlocked = false
   /// The releases since no work was waiting.
   fileprivate var count: UInt8 = 0
@@ -51,7 +51,10 @@ extension Scheduler {
     guard !record.isCommitted, !record.readiness.isCancelled else { return }
     operation.updateRecord { [event] in $0.depth = event.depth }
     if event.keepsPlaces == nil { event.keepsPlaces = countRelease() }
-    defer { (releaseOrder.firstNew, releaseOrder.hasNewBlocked) = (line.nextSequence, false) }
+    defer {
+      if !releaseOrder.passesNothing { releaseOrder.firstNew = line.nextSequence }
+      releaseOrder.hasNewBlocked = false
+    }
     // One that was moved to the front stays there, and one at a gate keeps its place there.
     guard event.keepsPlaces == false, !rank.isAtFront, !operation.withObject(\.isGated)
     else { return }
@@ -85,10 +88,17 @@ extension Scheduler {
   /// Whether the next to start is far down a chain.
   var isLongChainNext: Bool { nextOperation()?.record.depth ?? 0 > ReleaseOrder.slack }
 
-  /// Whether a ready operation was released, and stands ahead of work that Foundation would start first.
-  func isPassing(_ operation: UnownedOperation) -> Bool {
-    operation.record.depth > 0
-      && nextEntry(after: operation.record.rank.sequence, beside: operation) != nil
+  /// The first work that stands behind a ready operation, although it was ready before that was released.
+  func entry(passedBy operation: UnownedOperation) -> Place? {
+    let (rank, end) = (operation.record.rank, releaseOrder.firstNew)
+    guard operation.record.depth > 0, releaseOrder.count > 0, !releaseOrder.isDisabled,
+      !rank.isAtFront
+    else { return nil }
+    let head = firstInOrder(beside: operation)
+    let ready = head.flatMap { $0.record.depth == 0 ? line.place(of: $0) : nil }
+    let closure = rank.level == Rank.normalLevel && qos(of: operation) == qos ? nextClosure() : nil
+    let first = ready?.sequence ?? .max < closure?.sequence ?? .max ? ready : closure
+    return first.flatMap { rank.sequence < $0.sequence && $0.sequence < end ? $0 : nil }
   }
 
   /// The next backlog begins afresh, if this one is over.
@@ -107,17 +117,21 @@ extension Scheduler {
     if isAnyWorkWaiting && !isSuspended {
       releaseOrder.count = min(releaseOrder.count, ReleaseOrder.slack) + 1
     }
-    return releaseOrder.count <= ReleaseOrder.slack || releaseOrder.isDisabled
+    return releaseOrder.count <= ReleaseOrder.slack && !releaseOrder.passesNothing
+      || releaseOrder.isDisabled
   }
 
   /// The place of the next work that `operation` would pass if it stood at `sequence`. Only the first closure
   /// and the head of its own list are tried, since work that was ready when added is in one of those lines.
   private func nextEntry(after sequence: UInt64, beside operation: UnownedOperation) -> UInt64? {
     func ifLater(_ other: UInt64?) -> UInt64? { other.flatMap { $0 > sequence ? $0 : nil } }
-    let first = lists.firstInOrder(
-      atLevel: operation.record.rank.level, at: list(holding: operation))
+    let first = firstInOrder(beside: operation)
     let (ready, closure) = (ifLater(first?.record.rank.sequence), ifLater(nextClosure()?.sequence))
     return ready.map { min($0, closure ?? $0) } ?? closure
+  }
+
+  private func firstInOrder(beside operation: UnownedOperation) -> UnownedOperation? {
+    lists.firstInOrder(atLevel: operation.record.rank.level, at: list(holding: operation))
   }
 }
 

@@ -4,19 +4,22 @@
 // operations that were released late, and pass work that was ready before them.
 extension Scheduler {
   /// Counts the worker if what it is about to start overtakes older work. If too many are in such work
-  /// already, it gets the oldest instead, or further releases pass nothing.
+  /// already, it gets what would have been overtaken instead.
   @inline(never)
   mutating func limitOvertaking(by worker: inout WorkerState, to most: Int16) {
     let qualities = qualities(servedAt: worker.qos)
     guard limit == nil, let next = nextOperation(among: qualities) else { return }
     let closure = qualities.contains(qos) ? startableClosure(before: next) : nil
     let oldest = lists.prioritizedCount > 0 ? oldestOvertakable(among: qualities) : nil
-    let mayOvertake = workers.overtakerCounts[worker.qos.index] < most
-    if let oldest, oldest.sequence < (closure ?? line.place(of: next)).sequence {
-      if mayOvertake { workers.noteOvertaking(by: &worker) } else { promote(oldest) }
-    } else if closure == nil && isPassing(next) {
-      if mayOvertake { workers.noteOvertaking(by: &worker) } else { stopPassing() }
+    let older = oldest.flatMap {
+      $0.sequence < (closure ?? line.place(of: next)).sequence ? $0 : nil
     }
+    guard let overtaken = older ?? (closure == nil ? entry(passedBy: next) : nil) else { return }
+    guard workers.overtakerCounts[worker.qos.index] >= most else {
+      return workers.noteOvertaking(by: &worker)
+    }
+    if older == nil { stopPassing() }
+    promote(overtaken)
   }
 
   /// Gives an entry the top priority, and its own place there.
