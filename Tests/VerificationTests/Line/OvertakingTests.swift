@@ -1,4 +1,5 @@
 import MiniOps
+import ProgramModel
 import TestSupport
 import Testing
 
@@ -64,11 +65,13 @@ struct OvertakingTests {
   }
 
   /// Adds pairs of operations, and lets new workers take `count` of them. Those of one `stage` stay blocked.
-  private func block(stage: String, ofPairsUpTo count: Int) -> [ManualExecutor.Hand] {
+  private func block(stage: String, ofPairsUpTo count: Int, priorities: [Int] = [0, 0])
+    -> [ManualExecutor.Hand]
+  {
     let pairs = (0..<3 * mostOvertakers).map { _ in
-      ["first", "second"].map { name in
+      zip(["first", "second"], priorities).map { name, priority in
         let operation = BlockOperation { [log] in log.record(name) }
-        operation.name = name
+        (operation.name, operation.queuePriority) = (name, .init(rawValue: priority)!)
         return operation
       }
     }
@@ -86,19 +89,22 @@ struct OvertakingTests {
     return blocked
   }
 
-  @Test func blockedDependentsLeaveFurtherThreadsToWorkThatWasReadySooner() {
-    let blocked = block(stage: "second", ofPairsUpTo: mostOvertakers)
+  @Test(arguments: [[0, 0], [8, 8], [-8, -8], [0, 4], [-4, 0], [4, 8]])
+  func blockedDependentsLeaveFurtherThreadsToWorkThatWasReadySooner(priorities: [Int]) {
+    let blocked = block(stage: "second", ofPairsUpTo: mostOvertakers, priorities: priorities)
     let next = (0..<2 * mostOvertakers).flatMap { _ in release(block(1)) }
     #expect(Set(next) == ["first"])
     _ = release(blocked)
     drain()
   }
 
-  @Test(arguments: [nil, 0]) func soDoThoseThatOneFinishHasReleased(priority: Int?) {
+  @Test(arguments: [(0, nil), (0, 0), (8, 8), (4, nil), (0, -4)] as [(Int, Int?)])
+  func soDoThoseThatOneFinishHasReleased(own: Int, priority: Int?) {
     let setUp = Operation()
     for _ in 0..<2 * mostOvertakers {
       let dependent = BlockOperation { [log] in log.record("dependent") }
       dependent.addDependency(setUp)
+      dependent.queuePriority = .init(rawValue: own)!
       queue.addOperation(dependent)
     }
     add("ready", priority: priority, count: 3)
@@ -108,6 +114,57 @@ struct OvertakingTests {
     #expect(release(block(5)) == ["ready", "ready", "ready", "dependent", "dependent"])
     #expect(Set(release(blocked)) == ["dependent"])
     drain()
+  }
+
+  /// Layers of 400 operations, perhaps after a lone one. Each depends on one or two beside it in the layer before.
+  private func makeLayers(using random: inout SeededRandom) -> [[Operation]] {
+    var layers = random.oneIn(2) ? [[Operation()]] : []
+    for _ in 0..<2 + random.below(4) {
+      let layer = (0..<400).map { _ in Operation() }
+      let offsets = 0...random.below(2)
+      for (index, operation) in layer.enumerated() {
+        guard let above = layers.last else { break }
+        for offset in offsets {
+          operation.addDependency(above[(index * above.count / layer.count + offset) % above.count])
+        }
+      }
+      layers.append(layer)
+    }
+    return layers
+  }
+
+  /// Foundation runs a graph layer by layer, even if it was added column by column. So a body may block until
+  /// the layers before its own have finished.
+  @Test(arguments: 1...12) func bodiesThatBlockForEarlierLayersLeaveThreadsForThem(seed: Int) {
+    var random = SeededRandom(seed: seed)
+    let layers = makeLayers(using: &random)
+    let blocks = layers.map { _ in !random.oneIn(3) }
+    let members = layers.enumerated().flatMap { layer, operations in
+      operations.enumerated().map {
+        (column: $0 * 400 / operations.count, layer: layer, operation: $1)
+      }
+    }
+    let layerOf = Dictionary(uniqueKeysWithValues: members.map { ($0.operation, $0.layer) })
+    let byColumn = members.sorted { ($0.column, $0.layer) < ($1.column, $1.layer) }
+    queue.addOperations(byColumn.map(\.operation), waitUntilFinished: false)
+
+    var (unfinished, mostBlocked) = (layers.map(\.count), 0)
+    var started = layers.map { _ in [ManualExecutor.Hand]() }
+    while !executor.hands.isEmpty {
+      let hand = block(1)
+      guard case .start(let operation) = hand[0].assignment, let own = layerOf[operation] else {
+        continue
+      }
+      started[own] += hand
+      for layer in layers.indices
+      where !blocks[layer] || unfinished[..<layer].allSatisfy({ $0 == 0 }) {
+        unfinished[layer] -= started[layer].count
+        _ = release(exchange(&started[layer], with: []))
+      }
+      mostBlocked = max(mostBlocked, started.joined().count)
+    }
+    #expect(
+      queue.operationCount == 0 && mostBlocked <= mostOvertakers)
   }
 
   @Test(arguments: ["first", "second"]) func pairsKeepTheirOrderUntilThen(stage: String) {

@@ -165,7 +165,8 @@ struct ReleaseOrderTests {
 
   /// A step either depends on the one before, or on an operation in no queue which that one starts.
   private func producingChain(
-    length: Int, itemsEach: Int, consumers kind: Consumers, isIndirect: Bool
+    length: Int, itemsEach: Int, consumers kind: Consumers, isIndirect: Bool,
+    afterAdding: @escaping @Sendable () -> Void = {}
   ) -> (steps: [Operation], consumers: [Operation]) {
     let (queue, items) = (driver.queue, items)
     let consume: @Sendable () -> Void = { items.change(by: -1) }
@@ -188,6 +189,7 @@ struct ReleaseOrderTests {
             queue.addOperations([first, consumer(after: first)], waitUntilFinished: false)
           }
         }
+        afterAdding()
         link.start()
       }
     }
@@ -273,6 +275,32 @@ struct ReleaseOrderTests {
     _ = beginPairs()
     workOldestFirst()
     #expect(log.events == (0..<100).map { "\($0 / 2)" })
+  }
+
+  /// A second worker's releases come between a step's adds and its finish.
+  @Test func otherReleasesDoNotHideWhatAChainAdds() {
+    nonisolated(unsafe) let driver = driver  // Everything runs on this thread.
+    let steps = producingChain(
+      length: 100, itemsEach: 1, consumers: .areAddedBehindAnother, isIndirect: false
+    ) { driver.work(count: 2) }.steps
+    let pairs = (0..<300).flatMap { _ in chain("pair", length: 2) }
+    driver.queue.addOperations(steps + pairs, waitUntilFinished: false)
+    driver.work()
+    #expect(items.held == 0 && items.peak <= 24)
+  }
+
+  @Test func whatIsAddedDuringASuspensionKeepsItsPlace() {
+    let (late, obstacle) = (chain("late", length: 1)[0], Operation())
+    let backlog = (0..<100).flatMap { _ in chain("backlog", length: 1) }
+    driver.queue.addOperations(chain("step", length: 100) + backlog, waitUntilFinished: false)
+    for _ in 0..<20 { driver.work(count: 1, options: WorkerOptions(servesOldestFirst: true)) }
+    driver.queue.isSuspended = true
+    late.addDependency(obstacle)
+    driver.queue.addOperations([late] + chain("last", length: 1), waitUntilFinished: false)
+    obstacle.start()
+    driver.queue.isSuspended = false
+    driver.work()
+    #expect(log.events.filter { $0.hasPrefix("la") } == ["late", "last"])
   }
 
   @Test func earlierAddsDoNotCountAgainstTheNextBacklog() {

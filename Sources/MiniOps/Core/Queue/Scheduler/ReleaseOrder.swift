@@ -32,6 +32,8 @@ struct ReleaseOrder {
   fileprivate var firstNew = Rank.firstSequence
   /// Whether anything that has been added since the last release was not ready.
   var hasNewBlocked = false
+  /// Whether any release of this backlog, after the first few, has found that so.
+  fileprivate var hasHadBlocked = false
   /// The releases since no work was waiting.
   fileprivate var count: UInt8 = 0
   /// Those that followed an add, which the step before them may have made.
@@ -58,11 +60,13 @@ extension Scheduler {
     // One that was moved to the front stays there, and one at a gate keeps its place there.
     guard event.keepsPlaces == false, !rank.isAtFront, !operation.withObject(\.isGated)
     else { return }
+    // Foundation has not yet given Dispatch anything that was added during the suspension.
+    if isSuspended && rank.sequence >= firstAlwaysLimited { return }
 
     let last = releaseOrder.last[rank.level]
     let nearNext = nextEntry(after: last, beside: operation).map { $0 - UInt64(ReleaseOrder.slack) }
     var sequence = max(rank.sequence, max(last, nearNext ?? 0) + 1)
-    if areStepsAddingWork(atDepth: event.depth) { stopPassing() }
+    weighAdds(atDepth: event.depth)
     // What is added later must not pass it, so it goes no further than the back.
     if releaseOrder.passesNothing || sequence >= line.nextSequence {
       sequence = line.takeSequence()
@@ -71,41 +75,49 @@ extension Scheduler {
     operation.updateRecord { $0.rank = Rank(level: rank.level, sequence: sequence) }
   }
 
-  /// Takes note of what has been added since the last release.
-  private mutating func areStepsAddingWork(atDepth depth: UInt8) -> Bool {
+  /// Stops the passing if what has been added since the last release may be the product of a chain.
+  private mutating func weighAdds(atDepth depth: UInt8) {
     if releaseOrder.hasNewBlocked {
       // It may come from a loop that is still adding pipelines. Short ones can keep their order.
-      releaseOrder.countAfterAdds = depth > ReleaseOrder.slack ? depth : 0
+      (releaseOrder.countAfterAdds, releaseOrder.hasHadBlocked) = (0, true)
     } else if line.nextSequence > releaseOrder.firstNew {
       releaseOrder.countAfterAdds = min(releaseOrder.countAfterAdds, ReleaseOrder.slack) + 1
     }
-    return releaseOrder.countAfterAdds > ReleaseOrder.slack
+    let isGrowingChain = depth > ReleaseOrder.slack && releaseOrder.hasHadBlocked
+    if isGrowingChain || releaseOrder.countAfterAdds > ReleaseOrder.slack { stopPassing() }
   }
 
   /// From now on the backlog's releases take Foundation's order.
   mutating func stopPassing() { releaseOrder.passesNothing = releaseOrder.count > 0 }
 
-  /// Whether the next to start is far down a chain.
+  /// Whether the first operation in rank is far down a chain, or may be.
   var isLongChainNext: Bool { nextOperation()?.record.depth ?? 0 > ReleaseOrder.slack }
 
-  /// The first work that stands behind a ready operation, although it was ready before that was released.
-  func entry(passedBy operation: UnownedOperation) -> Place? {
-    let (rank, end) = (operation.record.rank, releaseOrder.firstNew)
-    guard operation.record.depth > 0, releaseOrder.count > 0, !releaseOrder.isDisabled,
-      !rank.isAtFront
+  /// Work that Foundation would probably start before `operation`, which is next here. It is nearer the start
+  /// of a chain, and was added before the last release that could pass anything.
+  func entry(passedBy operation: UnownedOperation, among qualities: QoSSet) -> Place? {
+    let (record, rank) = (operation.record, operation.record.rank)
+    guard record.phase == .ready, record.depth > 0, !rank.isAtFront, releaseOrder.count > 0,
+      !releaseOrder.isDisabled
     else { return nil }
-    let head = firstInOrder(beside: operation)
-    let ready = head.flatMap { $0.record.depth == 0 ? line.place(of: $0) : nil }
-    let closure = rank.level == Rank.normalLevel && qos(of: operation) == qos ? nextClosure() : nil
-    let first = ready?.sequence ?? .max < closure?.sequence ?? .max ? ready : closure
-    return first.flatMap { rank.sequence < $0.sequence && $0.sequence < end ? $0 : nil }
+    func ifPassed(_ place: Place?) -> Place? {
+      guard let place, place.sequence < releaseOrder.firstNew else { return nil }
+      return place.operation?.record.depth ?? 0 < record.depth ? place : nil
+    }
+    if let lower = ifPassed(oldestOvertakable(among: qualities, below: rank.level)) { return lower }
+    // One that went to the back has passed nothing of its own priority.
+    guard rank.sequence < releaseOrder.firstNew else { return nil }
+    let hasClosures = rank.level == Rank.normalLevel && qualities.contains(qos)
+    let closure = hasClosures ? ifPassed(nextClosure()) : nil
+    let ready = ifPassed(firstInOrder(beside: operation).map { line.place(of: $0) })
+    return ready?.sequence ?? .max < closure?.sequence ?? .max ? ready : closure
   }
 
   /// The next backlog begins afresh, if this one is over.
   @inline(__always)
   mutating func forgetReleasesIfNothingWaits() {
     guard releaseOrder.count > 0, !isAnyWorkWaiting else { return }
-    (releaseOrder.count, releaseOrder.countAfterAdds) = (0, 0)
+    (releaseOrder.count, releaseOrder.countAfterAdds, releaseOrder.hasHadBlocked) = (0, 0, false)
     (releaseOrder.last, releaseOrder.passesNothing) = (SIMD8(), false)
   }
 

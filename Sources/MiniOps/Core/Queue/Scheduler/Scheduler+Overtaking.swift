@@ -14,12 +14,16 @@ extension Scheduler {
     let older = oldest.flatMap {
       $0.sequence < (closure ?? line.place(of: next)).sequence ? $0 : nil
     }
-    guard let overtaken = older ?? (closure == nil ? entry(passedBy: next) : nil) else { return }
+    let passed = closure == nil ? entry(passedBy: next, among: qualities) : nil
+    guard let overtaken = older ?? passed else { return }
     guard workers.overtakerCounts[worker.qos.index] >= most else {
       return workers.noteOvertaking(by: &worker)
     }
-    if older == nil { stopPassing() }
-    promote(overtaken)
+    guard older == nil else { return promote(overtaken) }
+    stopPassing()
+    // What has passed it may have the top priority already.
+    let sequence = min(overtaken.sequence, next.record.rank.sequence - 1)
+    rerank(operation(at: overtaken), as: Rank(level: 0, sequence: sequence))
   }
 
   /// Gives an entry the top priority, and its own place there.
@@ -27,11 +31,11 @@ extension Scheduler {
     rerank(operation(at: place), as: Rank(level: 0, sequence: place.sequence))
   }
 
-  /// The oldest work below the top priority that needs only a worker, in a queue with no limit.
-  func oldestOvertakable(among qualities: QoSSet) -> Place? {
+  /// The oldest work below the priority of level `top` that needs only a worker, in a queue with no limit.
+  func oldestOvertakable(among qualities: QoSSet, below top: Int = 0) -> Place? {
     guard limit == nil && hasFreeSlot else { return nil }
-    var oldest = qualities.contains(qos) ? nextClosure() : nil
-    for level in 1..<Rank.levelCount {
+    var oldest = qualities.contains(qos) && top < Rank.normalLevel ? nextClosure() : nil
+    for level in top + 1..<Rank.levelCount {
       guard let first = lists.firstReady(atLevel: level, among: listsHolding(qualities)) else {
         continue
       }
