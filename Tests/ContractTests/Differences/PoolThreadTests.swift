@@ -54,12 +54,14 @@
       await #expect(processExitsWith: .success) {
         try await onOwnThread {
           let (queue, gauge) = (OperationQueue(), Gauge())
+          // A sanitizer's memory for each thread soon spends the budget for extra ones.
+          let width = hasSanitizer ? 12 : 32
           for _ in 0..<20_000 {
-            queue.addOperation { if gauge.peak < 32 { gauge.measure { usleep(50_000) } } }
+            queue.addOperation { if gauge.peak < width { gauge.measure { usleep(50_000) } } }
           }
           try queue.drain()
           // A loaded machine may gain nothing from more. The policy's own tests go all the way.
-          #expect(gauge.peak >= 32)
+          #expect(gauge.peak >= width)
         }
       }
     }
