@@ -64,8 +64,11 @@
     @Test func forkAndJoinThroughGroupsFinishes() async {
       await #expect(processExitsWith: .success) {
         try await onOwnThread {
-          let (queue, leaves, depth) = (OperationQueue(), Locked(0), 10)
+          let (queue, leaves, heartbeat) = (OperationQueue(), Locked(0), Heartbeat.current)
+          // Thread Sanitizer's cost for each lock grows with the number of threads.
+          let depth = hasThreadSanitizer ? 9 : 10
           @Sendable func fork(_ depth: Int) {
+            heartbeat.beat()
             guard depth > 0 else { return leaves.update { $0 += 1 } }
             let group = OperationGroup(limit: 2)
             for _ in 0..<2 { group.add(BlockOperation { fork(depth - 1) }) }
