@@ -22,12 +22,13 @@ extension Trait where Self == ConditionTrait {
 private func isLinked(_ symbol: String) -> Bool { dlsym(dlopen(nil, RTLD_LAZY), symbol) != nil }
 
 /// What Leak Sanitizer ignores: `URLSession` leaks a few bytes inside libcurl at every request,
-/// whichever queue makes it.
+/// whichever queue makes it. And now and then a few of the continuations that Dispatch allocates for
+/// the tests' own tasks are unreachable at exit.
 ///
 /// The pointer is to a literal, so it is valid for ever and ends in a zero.
 @_cdecl("__lsan_default_suppressions")
 public func leakSuppressions() -> UnsafePointer<UInt8> {
-  ("leak:libcurl.so" as StaticString).utf8Start
+  ("leak:libcurl.so\nleak:_dispatch_continuation_alloc_from_heap" as StaticString).utf8Start
 }
 
 #if os(Linux)
