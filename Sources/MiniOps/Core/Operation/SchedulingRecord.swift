@@ -19,9 +19,9 @@ struct SchedulingRecord {
   /// Whether Foundation would have sent it to Dispatch by now. From then on an `isReady` override
   /// cannot hold it back once it is cancelled, or it would never finish.
   var isCommitted = false
-  /// How many releases in a row led to it, in a queue with no limit. It stops at nine, which a
-  /// release from outside the queue counts as. See ``ReleaseOrder``.
-  var depth: UInt8 = 0
+  /// How many releases in a row led to it, in a queue with no limit. A release from outside the
+  /// queue counts as over the cap. See ``ReleaseOrder``.
+  var depth = CappedCount.zero
 
   @inline(__always)
   func isBlocked(_ reason: BlockReason) -> Bool { phase == .blocked && blockReason == reason }

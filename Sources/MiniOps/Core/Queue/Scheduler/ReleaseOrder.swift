@@ -13,35 +13,59 @@ struct ReleaseOrder {
   struct Event {
     /// The step of a chain that its operations are. Only a finish in the same queue can show it to be an
     /// early one.
-    fileprivate let depth: UInt8
+    fileprivate let depth: CappedCount
     fileprivate var keepsPlaces: Bool?
 
     @inline(__always)
     init(finishing operation: UnownedOperation? = nil) {
-      depth = min(operation?.record.depth ?? slack, slack) + 1
+      depth = operation?.record.depth.next ?? .overCap
     }
   }
 
-  /// How many releases of a backlog keep their places, and how many in a row may pass one other entry.
-  /// Few pipelines have more stages. Every count here stops at one more.
-  fileprivate static var slack: UInt8 { 8 }
+  /// What is known of the work that has been waiting since none was.
+  fileprivate struct Backlog {
+    /// The sequence number in the last rank that it gave, for each level of priority.
+    var last = SIMD8<UInt64>()
+    /// Those up to the cap keep their places. Few pipelines have more stages.
+    var releases = CappedCount.zero
+    /// The releases that followed an add, which the step before them may have made.
+    var releasesAfterAdds = CappedCount.zero
+    /// Whether work that was not ready has been added, other than during the first few releases.
+    var hasHadBlocked = false
+    /// Whether the rest of its releases go to the back.
+    var passesNothing = false
+  }
 
-  /// The sequence number in the last rank that it gave, for each level of priority.
-  fileprivate var last = SIMD8<UInt64>()
-  /// The line's next sequence number as of the last release that could pass anything.
-  fileprivate var firstNew = Rank.firstSequence
+  /// How many releases in a row may pass one other entry.
+  fileprivate static var mostPasses: UInt64 { UInt64(CappedCount.cap) }
+
+  fileprivate var backlog = Backlog()
   /// Whether anything that has been added since the last release was not ready.
   var hasNewBlocked = false
-  /// Whether any release of this backlog, after the first few, has found that so.
-  fileprivate var hasHadBlocked = false
-  /// The releases since no work was waiting.
-  fileprivate var count: UInt8 = 0
-  /// Those that followed an add, which the step before them may have made.
-  fileprivate var countAfterAdds: UInt8 = 0
-  /// Whether the rest of the backlog's releases go to the back.
-  fileprivate var passesNothing = false
   /// Set if the order added was chosen with care, so that every operation keeps its place.
   fileprivate var isDisabled = false
+  /// The line's next sequence number as of the last release that could pass anything.
+  fileprivate var firstNew = Rank.firstSequence
+
+  fileprivate var hasReleases: Bool { backlog.releases > .zero }
+
+  /// Whether a released operation may be ahead of work that Foundation would start first.
+  var mayHavePassed: Bool { hasReleases && !isDisabled }
+
+  /// From now on the backlog's releases take Foundation's order.
+  mutating func stopPassing() { backlog.passesNothing = hasReleases }
+
+  /// Stops the passing if what has been added since the last release may be the product of a chain.
+  fileprivate mutating func weighAdds(before nextSequence: UInt64, atDepth depth: CappedCount) {
+    if hasNewBlocked {
+      // It may come from a loop that is still adding pipelines. Short ones can keep their order.
+      (backlog.releasesAfterAdds, backlog.hasHadBlocked) = (.zero, true)
+    } else if nextSequence > firstNew {
+      backlog.releasesAfterAdds = backlog.releasesAfterAdds.next
+    }
+    let isGrowingChain = depth.isOverCap && backlog.hasHadBlocked
+    if isGrowingChain || backlog.releasesAfterAdds.isOverCap { stopPassing() }
+  }
 }
 
 extension Scheduler {
@@ -54,7 +78,7 @@ extension Scheduler {
     operation.updateRecord { [event] in $0.depth = event.depth }
     if event.keepsPlaces == nil { event.keepsPlaces = countRelease() }
     defer {
-      if !releaseOrder.passesNothing { releaseOrder.firstNew = line.nextSequence }
+      if !releaseOrder.backlog.passesNothing { releaseOrder.firstNew = line.nextSequence }
       releaseOrder.hasNewBlocked = false
     }
     // One that was moved to the front stays there, and one at a gate keeps its place there.
@@ -63,46 +87,30 @@ extension Scheduler {
     // Foundation has not yet given Dispatch anything that was added during the suspension.
     if isSuspended && rank.sequence >= firstAlwaysLimited { return }
 
-    let last = releaseOrder.last[rank.level]
-    let nearNext = nextEntry(after: last, beside: operation).map { $0 - UInt64(ReleaseOrder.slack) }
+    let last = releaseOrder.backlog.last[rank.level]
+    let nearNext = nextEntry(after: last, beside: operation).map { $0 - ReleaseOrder.mostPasses }
     var sequence = max(rank.sequence, max(last, nearNext ?? 0) + 1)
-    weighAdds(atDepth: event.depth)
+    releaseOrder.weighAdds(before: line.nextSequence, atDepth: event.depth)
     // What is added later must not pass it, so it goes no further than the back.
-    if releaseOrder.passesNothing || sequence >= line.nextSequence {
+    if releaseOrder.backlog.passesNothing || sequence >= line.nextSequence {
       sequence = line.takeSequence()
     }
-    releaseOrder.last[rank.level] = sequence
+    releaseOrder.backlog.last[rank.level] = sequence
     operation.updateRecord { $0.rank = Rank(level: rank.level, sequence: sequence) }
   }
 
-  /// Stops the passing if what has been added since the last release may be the product of a chain.
-  private mutating func weighAdds(atDepth depth: UInt8) {
-    if releaseOrder.hasNewBlocked {
-      // It may come from a loop that is still adding pipelines. Short ones can keep their order.
-      (releaseOrder.countAfterAdds, releaseOrder.hasHadBlocked) = (0, true)
-    } else if line.nextSequence > releaseOrder.firstNew {
-      releaseOrder.countAfterAdds = min(releaseOrder.countAfterAdds, ReleaseOrder.slack) + 1
-    }
-    let isGrowingChain = depth > ReleaseOrder.slack && releaseOrder.hasHadBlocked
-    if isGrowingChain || releaseOrder.countAfterAdds > ReleaseOrder.slack { stopPassing() }
-  }
-
-  /// From now on the backlog's releases take Foundation's order.
-  mutating func stopPassing() { releaseOrder.passesNothing = releaseOrder.count > 0 }
-
   /// Whether the first operation in rank is far down a chain, or may be.
-  var isLongChainNext: Bool { nextOperation()?.record.depth ?? 0 > ReleaseOrder.slack }
+  var isLongChainNext: Bool { nextOperation()?.record.depth.isOverCap == true }
 
   /// Work that Foundation would probably start before `operation`, which is next here. It is nearer the start
   /// of a chain, and was added before the last release that could pass anything.
   func entry(passedBy operation: UnownedOperation, among qualities: QoSSet) -> Place? {
     let (record, rank) = (operation.record, operation.record.rank)
-    guard record.phase == .ready, record.depth > 0, !rank.isAtFront, releaseOrder.count > 0,
-      !releaseOrder.isDisabled
+    guard record.phase == .ready, record.depth > .zero, !rank.isAtFront, releaseOrder.mayHavePassed
     else { return nil }
     func ifPassed(_ place: Place?) -> Place? {
       guard let place, place.sequence < releaseOrder.firstNew else { return nil }
-      return place.operation?.record.depth ?? 0 < record.depth ? place : nil
+      return place.operation?.record.depth ?? .zero < record.depth ? place : nil
     }
     if let lower = ifPassed(oldestOvertakable(among: qualities, below: rank.level)) { return lower }
     // One that went to the back has passed nothing of its own priority.
@@ -116,9 +124,7 @@ extension Scheduler {
   /// The next backlog begins afresh, if this one is over.
   @inline(__always)
   mutating func forgetReleasesIfNothingWaits() {
-    guard releaseOrder.count > 0, !isAnyWorkWaiting else { return }
-    (releaseOrder.count, releaseOrder.countAfterAdds, releaseOrder.hasHadBlocked) = (0, 0, false)
-    (releaseOrder.last, releaseOrder.passesNothing) = (SIMD8(), false)
+    if releaseOrder.hasReleases && !isAnyWorkWaiting { releaseOrder.backlog = .init() }
   }
 
   private var isAnyWorkWaiting: Bool { lists.readyCount > 0 || closureCountBeforeBarrier > 0 }
@@ -127,10 +133,10 @@ extension Scheduler {
   private mutating func countRelease() -> Bool {
     forgetReleasesIfNothingWaits()
     if isAnyWorkWaiting && !isSuspended {
-      releaseOrder.count = min(releaseOrder.count, ReleaseOrder.slack) + 1
+      releaseOrder.backlog.releases = releaseOrder.backlog.releases.next
     }
-    return releaseOrder.count <= ReleaseOrder.slack && !releaseOrder.passesNothing
-      || releaseOrder.isDisabled
+    let isEarly = !releaseOrder.backlog.releases.isOverCap && !releaseOrder.backlog.passesNothing
+    return isEarly || releaseOrder.isDisabled
   }
 
   /// The place of the next work that `operation` would pass if it stood at `sequence`. Only the first closure

@@ -7,28 +7,27 @@ extension Scheduler {
   /// already, it gets what would have been overtaken instead.
   @inline(never)
   mutating func limitOvertaking(by worker: inout WorkerState, to most: Int16) {
+    let hasPriorities = lists.prioritizedCount > 0
+    guard limit == nil, hasPriorities || releaseOrder.mayHavePassed else { return }
     let qualities = qualities(servedAt: worker.qos)
-    guard limit == nil, let next = nextOperation(among: qualities) else { return }
+    guard let next = nextOperation(among: qualities) else { return }
     let closure = qualities.contains(qos) ? startableClosure(before: next) : nil
-    let oldest = lists.prioritizedCount > 0 ? oldestOvertakable(among: qualities) : nil
-    let older = oldest.flatMap {
-      $0.sequence < (closure ?? line.place(of: next)).sequence ? $0 : nil
+    if hasPriorities, let oldest = oldestOvertakable(among: qualities),
+      oldest.sequence < (closure ?? line.place(of: next)).sequence
+    {
+      if !workers.admitOvertaker(&worker, upTo: most) { promote(oldest) }
+    } else if closure == nil, let passed = entry(passedBy: next, among: qualities),
+      !workers.admitOvertaker(&worker, upTo: most)
+    {
+      releaseOrder.stopPassing()
+      // What has passed it may have the top priority already.
+      promote(passed, before: next.record.rank.sequence)
     }
-    let passed = closure == nil ? entry(passedBy: next, among: qualities) : nil
-    guard let overtaken = older ?? passed else { return }
-    guard workers.overtakerCounts[worker.qos.index] >= most else {
-      return workers.noteOvertaking(by: &worker)
-    }
-    guard older == nil else { return promote(overtaken) }
-    stopPassing()
-    // What has passed it may have the top priority already.
-    let sequence = min(overtaken.sequence, next.record.rank.sequence - 1)
-    rerank(operation(at: overtaken), as: Rank(level: 0, sequence: sequence))
   }
 
-  /// Gives an entry the top priority, and its own place there.
-  mutating func promote(_ place: Place) {
-    rerank(operation(at: place), as: Rank(level: 0, sequence: place.sequence))
+  /// Gives an entry the top priority, and its own place there unless that is too late.
+  mutating func promote(_ place: Place, before sequence: UInt64 = .max) {
+    rerank(operation(at: place), as: Rank(level: 0, sequence: min(place.sequence, sequence - 1)))
   }
 
   /// The oldest work below the priority of level `top` that needs only a worker, in a queue with no limit.

@@ -120,7 +120,7 @@ extension Scheduler {
   @inline(never)
   private mutating func makeWayForOlderWork(_ worker: WorkerState) -> Bool {
     // A chain's new steps would otherwise use the turns that are due to an old backlog.
-    if isLongChainNext { stopPassing() }
+    if isLongChainNext { releaseOrder.stopPassing() }
     guard worker.role == .busy && nextArrival() > worker.arrival else { return false }
     workers.isAnyAtWork = false
     return true

@@ -62,7 +62,7 @@ struct WorkerOptions {
 struct Workers {
   /// By the index of a quality. Only Dispatch has more than one requested at each.
   private var requestCounts = SIMD8<Int32>()
-  private(set) var overtakerCounts = SIMD8<Int16>()
+  private var overtakerCounts = SIMD8<Int16>()
   private(set) var busyCount: Int32 = 0
   private(set) var pollingCount: Int32 = 0
   private(set) var generation: UInt32 = 0
@@ -168,10 +168,12 @@ struct Workers {
   /// After a run of starts with no callback, other work decides the queue's speed.
   mutating func noteCallback(isQuick: Bool) { endOfQuickCallbacks = isQuick ? startCount + 64 : 0 }
 
-  /// The worker is about to be busy.
-  mutating func noteOvertaking(by worker: inout WorkerState) {
+  /// Counts a worker that is about to be busy, or returns false if its quality has the most already.
+  mutating func admitOvertaker(_ worker: inout WorkerState, upTo most: Int16) -> Bool {
+    guard overtakerCounts[worker.qos.index] < most else { return false }
     overtakerCounts[worker.qos.index] += 1
     worker.isOvertaker = true
+    return true
   }
 
   /// For when the queue moves to other threads.
