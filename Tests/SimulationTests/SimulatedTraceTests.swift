@@ -24,9 +24,7 @@ import Testing
     queue.addOperations(
       ["A", "B"].map { nap($0, for: .seconds(60), in: simulation) }, waitUntilFinished: true)
     let trace = recorder.stop()
-    let times = trace.records.map {
-      [$0.added, $0.ready, $0.started, $0.finished]
-    }
+    let times = trace.records.map { [$0.added, $0.ready, $0.started, $0.finished] }
     #expect(times == [[5, 5, 5, 65], [5, 5, 65, 125]].map { $0.map { .seconds($0) } })
     #expect(trace.duration == .seconds(125))
   }

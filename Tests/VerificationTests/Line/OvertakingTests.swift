@@ -163,8 +163,7 @@ struct OvertakingTests {
       }
       mostBlocked = max(mostBlocked, started.joined().count)
     }
-    #expect(
-      queue.operationCount == 0 && mostBlocked <= mostOvertakers)
+    #expect(queue.operationCount == 0 && mostBlocked <= mostOvertakers)
   }
 
   @Test(arguments: ["first", "second"]) func pairsKeepTheirOrderUntilThen(stage: String) {

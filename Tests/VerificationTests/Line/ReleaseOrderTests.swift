@@ -29,6 +29,17 @@ struct ReleaseOrderTests {
     return steps
   }
 
+  /// Runs everything, and adds the next few operations before each step.
+  private func work(adding operations: [Operation], perStep count: Int) {
+    var unadded = operations[...]
+    func addSome() {
+      for _ in 0..<count { unadded.popFirst().map(driver.queue.addOperation) }
+    }
+    addSome()
+    driver.work(between: addSome)
+    #expect(unadded.isEmpty)
+  }
+
   /// How many steps of a chain of 100 run before work that was added after it.
   private func stepsBeforeLaterWork(
     isClosure: Bool = true, prepare: ([Operation]) -> Void = { _ in }
@@ -246,15 +257,9 @@ struct ReleaseOrderTests {
   private func aChainThatIsStillBeingAddedStaysCloseToItsConsumers(
     kind: Consumers, addsPerStep: Int
   ) {
-    var unadded = producingChain(length: 400, itemsEach: 3, consumers: kind, isIndirect: false)
-      .steps[...]
-    func addSome() {
-      for _ in 0..<addsPerStep { unadded.popFirst().map(driver.queue.addOperation) }
-    }
-    addSome()
-    driver.work(between: addSome)
-    #expect(unadded.isEmpty && items.held == 0)
-    #expect(items.peak <= 18 * 3)
+    let chain = producingChain(length: 400, itemsEach: 3, consumers: kind, isIndirect: false)
+    work(adding: chain.steps, perStep: addsPerStep)
+    #expect(items.held == 0 && items.peak <= 18 * 3)
   }
 
   /// Runs everything as the pool does while work piles up, when a worker may leave after each operation.
@@ -317,12 +322,7 @@ struct ReleaseOrderTests {
   @Test(arguments: [2, 3, 8], [3, 7])
   func pipelinesThatAreAddedMeanwhileStillRunOneByOne(length: Int, addsPerStep: Int) {
     let names = (0..<200).map(String.init)
-    var unadded = names.flatMap { chain($0, length: length) }[...]
-    func addSome() {
-      for _ in 0..<addsPerStep { unadded.popFirst().map(driver.queue.addOperation) }
-    }
-    addSome()
-    driver.work(between: addSome)
+    work(adding: names.flatMap { chain($0, length: length) }, perStep: addsPerStep)
     #expect(log.events == names.flatMap { Array(repeating: $0, count: length) })
   }
 
