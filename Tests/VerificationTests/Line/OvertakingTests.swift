@@ -166,6 +166,41 @@ struct OvertakingTests {
     #expect(queue.operationCount == 0 && mostBlocked <= mostOvertakers)
   }
 
+  /// Foundation starts work in the order that it becomes ready, whatever its priority. So a body may block
+  /// until all that was ready before it has started.
+  @Test(arguments: 1...60) func bodiesThatBlockForWorkReadySoonerLeaveThreadsForIt(seed: Int) {
+    var random = SeededRandom(seed: seed)
+    var program = BlockingGraph(queue: queue, priorityCount: 1 + random.below(3))
+    for _ in 0..<20 {
+      program.change(using: &random)
+      for _ in 0..<random.below(random.oneIn(3) ? 300 : 10) { startNext(of: &program) }
+    }
+    program.finishObstacles()
+    while !executor.hands.isEmpty { startNext(of: &program) }
+    #expect(queue.operationCount == 0 && program.mostBlocked <= mostOvertakers)
+  }
+
+  private func startNext(of program: inout BlockingGraph) {
+    guard !executor.hands.isEmpty else { return }
+    program.start(block(1)[0]) { _ = release([$0]) }
+  }
+
+  @Test func workThatWasAddedAfterAReleaseDoesNotPassIt() {
+    let (setUp, other) = (Operation(), Operation())
+    add("ready", priority: 0, count: 1)
+    for index in 0...2 * mostOvertakers {
+      let dependent = BlockOperation { [log] in log.record("dependent") }
+      dependent.addDependency(index == 0 ? other : setUp)
+      dependent.queuePriority = index == 0 ? .low : .high
+      queue.addOperation(dependent)
+    }
+    setUp.start()
+    add("added later", priority: 0, count: 10)
+    other.start()
+    #expect(!release(block(2 * mostOvertakers + 1)).contains("added later"))
+    drain()
+  }
+
   @Test(arguments: ["first", "second"]) func pairsKeepTheirOrderUntilThen(stage: String) {
     let blocked = block(stage: stage, ofPairsUpTo: (stage == "first" ? 2 : 1) * mostOvertakers - 1)
     let next = (0..<40).flatMap { _ in release(block(1)) }

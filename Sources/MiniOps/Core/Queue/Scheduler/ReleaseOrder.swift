@@ -8,6 +8,8 @@
 /// - They still pass later work that was ready when it was added, but each stands further back than the last.
 /// - They pass nothing once that seems to do harm: if steps add work, which may be what consumes, if work piles
 ///   up beside a long chain, or if many that have passed are blocked, perhaps for what they passed.
+///
+/// The line notes when each became ready, so that in the last case those that wait can go back there.
 struct ReleaseOrder {
   /// What one event has decided. Its operations are treated alike, and count as one release.
   struct Event {
@@ -44,7 +46,7 @@ struct ReleaseOrder {
   var hasNewBlocked = false
   /// Set if the order added was chosen with care, so that every operation keeps its place.
   fileprivate var isDisabled = false
-  /// The line's next sequence number as of the last release that could pass anything.
+  /// The line's next sequence number as of the last release.
   fileprivate var firstNew = Rank.firstSequence
 
   fileprivate var hasReleases: Bool { backlog.releases > .zero }
@@ -77,49 +79,28 @@ extension Scheduler {
     guard !record.isCommitted, !record.readiness.isCancelled else { return }
     operation.updateRecord { [event] in $0.depth = event.depth }
     if event.keepsPlaces == nil { event.keepsPlaces = countRelease() }
-    defer {
-      if !releaseOrder.backlog.passesNothing { releaseOrder.firstNew = line.nextSequence }
-      releaseOrder.hasNewBlocked = false
-    }
+    defer { (releaseOrder.firstNew, releaseOrder.hasNewBlocked) = (line.nextSequence, false) }
     // One that was moved to the front stays there, and one at a gate keeps its place there.
-    guard event.keepsPlaces == false, !rank.isAtFront, !operation.withObject(\.isGated)
+    guard releaseOrder.mayHavePassed, !rank.isAtFront, !operation.withObject(\.isGated)
     else { return }
     // Foundation has not yet given Dispatch anything that was added during the suspension.
     if isSuspended && rank.sequence >= firstAlwaysLimited { return }
+    let back = line.takeSequence()
+    line.place(of: operation).noteReady(at: back)
+    guard event.keepsPlaces == false else { return }
 
     let last = releaseOrder.backlog.last[rank.level]
     let nearNext = nextEntry(after: last, beside: operation).map { $0 - ReleaseOrder.mostPasses }
-    var sequence = max(rank.sequence, max(last, nearNext ?? 0) + 1)
-    releaseOrder.weighAdds(before: line.nextSequence, atDepth: event.depth)
+    let passing = max(rank.sequence, max(last, nearNext ?? 0) + 1)
+    releaseOrder.weighAdds(before: back, atDepth: event.depth)
     // What is added later must not pass it, so it goes no further than the back.
-    if releaseOrder.backlog.passesNothing || sequence >= line.nextSequence {
-      sequence = line.takeSequence()
-    }
+    let sequence = releaseOrder.backlog.passesNothing ? back : min(passing, back)
     releaseOrder.backlog.last[rank.level] = sequence
     operation.updateRecord { $0.rank = Rank(level: rank.level, sequence: sequence) }
   }
 
   /// Whether the first operation in rank is far down a chain, or may be.
   var isLongChainNext: Bool { nextOperation()?.record.depth.isOverCap == true }
-
-  /// Work that Foundation would probably start before `operation`, which is next here. It is nearer the start
-  /// of a chain, and was added before the last release that could pass anything.
-  func entry(passedBy operation: UnownedOperation, among qualities: QoSSet) -> Place? {
-    let (record, rank) = (operation.record, operation.record.rank)
-    guard record.phase == .ready, record.depth > .zero, !rank.isAtFront, releaseOrder.mayHavePassed
-    else { return nil }
-    func ifPassed(_ place: Place?) -> Place? {
-      guard let place, place.sequence < releaseOrder.firstNew else { return nil }
-      return place.operation?.record.depth ?? .zero < record.depth ? place : nil
-    }
-    if let lower = ifPassed(oldestOvertakable(among: qualities, below: rank.level)) { return lower }
-    // One that went to the back has passed nothing of its own priority.
-    guard rank.sequence < releaseOrder.firstNew else { return nil }
-    let hasClosures = rank.level == Rank.normalLevel && qualities.contains(qos)
-    let closure = hasClosures ? ifPassed(nextClosure()) : nil
-    let ready = ifPassed(firstInOrder(beside: operation).map { line.place(of: $0) })
-    return ready?.sequence ?? .max < closure?.sequence ?? .max ? ready : closure
-  }
 
   /// The next backlog begins afresh, if this one is over.
   @inline(__always)
@@ -143,13 +124,10 @@ extension Scheduler {
   /// and the head of its own list are tried, since work that was ready when added is in one of those lines.
   private func nextEntry(after sequence: UInt64, beside operation: UnownedOperation) -> UInt64? {
     func ifLater(_ other: UInt64?) -> UInt64? { other.flatMap { $0 > sequence ? $0 : nil } }
-    let first = firstInOrder(beside: operation)
+    let first = lists.firstInOrder(
+      atLevel: operation.record.rank.level, at: list(holding: operation))
     let (ready, closure) = (ifLater(first?.record.rank.sequence), ifLater(nextClosure()?.sequence))
     return ready.map { min($0, closure ?? $0) } ?? closure
-  }
-
-  private func firstInOrder(beside operation: UnownedOperation) -> UnownedOperation? {
-    lists.firstInOrder(atLevel: operation.record.rank.level, at: list(holding: operation))
   }
 }
 

@@ -3,44 +3,59 @@
 // which a `Round` sees to, or by blocking on every thread until the older work is done. So could
 // operations that were released late, and pass work that was ready before them.
 extension Scheduler {
-  /// Counts the worker if what it is about to start overtakes older work. If too many are in such work
-  /// already, it gets what would have been overtaken instead.
+  /// Counts the worker if what it is about to start may overtake work that was ready sooner. If too many are
+  /// in such work already, it gets what has been ready for longest instead, as on Foundation.
   @inline(never)
   mutating func limitOvertaking(by worker: inout WorkerState, to most: Int16) {
     let hasPriorities = lists.prioritizedCount > 0
     guard limit == nil, hasPriorities || releaseOrder.mayHavePassed else { return }
     let qualities = qualities(servedAt: worker.qos)
-    guard let next = nextOperation(among: qualities) else { return }
-    let closure = qualities.contains(qos) ? startableClosure(before: next) : nil
-    if hasPriorities, let oldest = oldestOvertakable(among: qualities),
-      oldest.sequence < (closure ?? line.place(of: next)).sequence
-    {
-      if !workers.admitOvertaker(&worker, upTo: most) { promote(oldest) }
-    } else if closure == nil, let passed = entry(passedBy: next, among: qualities),
-      !workers.admitOvertaker(&worker, upTo: most)
-    {
+    // Each pass moves one operation back to where it became ready, which happens to it only once.
+    while let next = nextOperation(among: qualities) {
+      let closure = qualities.contains(qos) ? startableClosure(before: next) : nil
+      let first = closure ?? line.place(of: next)
+      let oldest = hasPriorities ? oldestOvertakable(among: qualities) : nil
+      let older = oldest.flatMap { $0.earliestReady < first.earliestReady ? $0 : nil }
+      let due = older ?? first
+      guard older != nil || due.isRankedEarly else { return }
+      let kind: Overtaking = older == nil ? .asDependent : .byPriority
+      if workers.admitOvertaker(&worker, kind, upTo: most) { return }
+      guard due.isRankedEarly, let operation = due.operation else { return promote(due) }
       releaseOrder.stopPassing()
-      // What has passed it may have the top priority already.
-      promote(passed, before: next.record.rank.sequence)
+      rerank(operation, as: Rank(level: operation.record.rank.level, sequence: due.readySequence))
     }
   }
 
-  /// Gives an entry the top priority, and its own place there unless that is too late.
-  mutating func promote(_ place: Place, before sequence: UInt64 = .max) {
-    rerank(operation(at: place), as: Rank(level: 0, sequence: min(place.sequence, sequence - 1)))
+  /// Gives an entry the top priority, and its own place there.
+  mutating func promote(_ place: Place) {
+    rerank(operation(at: place), as: Rank(level: 0, sequence: place.sequence))
   }
 
-  /// The oldest work below the priority of level `top` that needs only a worker, in a queue with no limit.
-  func oldestOvertakable(among qualities: QoSSet, below top: Int = 0) -> Place? {
+  /// The oldest work below the top priority that needs only a worker, in a queue with no limit.
+  func oldestOvertakable(among qualities: QoSSet) -> Place? {
     guard limit == nil && hasFreeSlot else { return nil }
-    var oldest = qualities.contains(qos) && top < Rank.normalLevel ? nextClosure() : nil
-    for level in top + 1..<Rank.levelCount {
+    var oldest = qualities.contains(qos) ? nextClosure() : nil
+    for level in 1..<Rank.levelCount {
       guard let first = lists.firstReady(atLevel: level, among: listsHolding(qualities)) else {
         continue
       }
       let place = line.place(of: first)
-      if place.sequence < oldest?.sequence ?? .max { oldest = place }
+      if place.earliestReady < oldest?.earliestReady ?? .max { oldest = place }
     }
     return oldest
+  }
+}
+
+extension Place {
+  /// Whether its rank is from before it became ready. A move to the front is meant to last.
+  fileprivate var isRankedEarly: Bool {
+    guard let rank = operation?.record.rank else { return false }
+    return rank.sequence < readySequence && !rank.isAtFront
+  }
+
+  /// Neither this entry nor any that ranks behind it at its priority became ready before this.
+  fileprivate var earliestReady: UInt64 {
+    guard isRankedEarly, let operation else { return readySequence }
+    return operation.record.rank.sequence
   }
 }

@@ -22,6 +22,11 @@ struct WorkerRequest: Sendable {
   var role: WorkerRole
 }
 
+/// How an operation comes to start before work that was ready sooner.
+enum Overtaking {
+  case byPriority, asDependent
+}
+
 /// What the scheduler keeps with each worker.
 struct WorkerState {
   /// The quality of service that it was requested for.
@@ -34,8 +39,8 @@ struct WorkerState {
   /// The quality and the arrival of the work that it was sent for, or has last started.
   var qosOfWork: QoS
   var arrival: Arrival
-  /// Whether that work was counted as overtaking older work.
-  fileprivate(set) var isOvertaker = false
+  /// Set if that work was counted as overtaking older work.
+  fileprivate(set) var overtaking: Overtaking?
   var rate = StartRate()
 
   init(_ request: borrowing WorkerRequest) {
@@ -132,8 +137,7 @@ struct Workers {
       requestCounts[worker.qos.index] &-= 1
     case .busy:
       busyCount &-= 1
-      if worker.isOvertaker { overtakerCounts[worker.qos.index] -= 1 }
-      worker.isOvertaker = false
+      if worker.overtaking.take() != nil { overtakerCounts[worker.qos.index] -= 1 }
     case .polling:
       assert(pollingCount > 0)
       pollingCount &-= 1
@@ -169,10 +173,12 @@ struct Workers {
   mutating func noteCallback(isQuick: Bool) { endOfQuickCallbacks = isQuick ? startCount + 64 : 0 }
 
   /// Counts a worker that is about to be busy, or returns false if its quality has the most already.
-  mutating func admitOvertaker(_ worker: inout WorkerState, upTo most: Int16) -> Bool {
+  mutating func admitOvertaker(_ worker: inout WorkerState, _ kind: Overtaking, upTo most: Int16)
+    -> Bool
+  {
     guard overtakerCounts[worker.qos.index] < most else { return false }
     overtakerCounts[worker.qos.index] += 1
-    worker.isOvertaker = true
+    worker.overtaking = kind
     return true
   }
 

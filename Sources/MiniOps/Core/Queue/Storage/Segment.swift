@@ -19,6 +19,8 @@ struct Segment: Equatable {
     var withUnstartedClosure: UInt64 = 0
     /// Owned. It is allocated with the first closure.
     fileprivate var closures: UnsafeMutablePointer<StoredClosure>?
+    /// Owned, and initialised in full. It is allocated when the first is noted.
+    fileprivate var readySequences: UnsafeMutablePointer<UInt64>?
     var previous: Segment?
     var next: Segment?
     var nextWithUnstartedClosure: Segment?
@@ -47,6 +49,7 @@ struct Segment: Equatable {
 
   func deallocate() {
     header.closures?.deallocate()
+    header.readySequences?.deallocate()
     storage.deallocate()
   }
 
@@ -78,6 +81,20 @@ struct Place: Equatable, @unchecked Sendable {
   @inline(__always) var bit: UInt64 { 1 &<< UInt64(truncatingIfNeeded: index) }
   @inline(__always) var sequence: UInt64 {
     segment.header.start &+ UInt64(truncatingIfNeeded: index)
+  }
+
+  /// Its place in the order of becoming ready, which is ``sequence`` unless a later one has been noted.
+  /// What a reused segment has left over is lower than that.
+  var readySequence: UInt64 { max(sequence, segment.header.readySequences?[index] ?? 0) }
+
+  @inline(__always)
+  func noteReady(at sequence: UInt64) {
+    if segment.header.readySequences == nil {
+      let count = Int(segment.header.capacity)
+      segment.header.readySequences = .allocate(capacity: count)
+      segment.header.readySequences?.initialize(repeating: 0, count: count)
+    }
+    segment.header.readySequences?[index] = sequence
   }
 
   /// Nil for a closure that nobody has wrapped.

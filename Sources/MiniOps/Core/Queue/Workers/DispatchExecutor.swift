@@ -3,7 +3,7 @@ import Dispatch
 /// Runs workers on a Dispatch queue: the user's `underlyingQueue`, the main queue or a global one.
 ///
 /// A worker takes one assignment and leaves, so that the Dispatch queue's other work gets its turn. On a
-/// global queue it stays for another if that one overtook older work.
+/// global queue it stays for another if that one overtook older work by its priority.
 final class DispatchExecutor: QueueExecutor {
   /// Nil stands for the global queue of each worker's quality of service.
   let queue: DispatchQueue?
@@ -63,7 +63,7 @@ extension Worker {
   mutating func runOnGlobalQueue(_ options: WorkerOptions) {
     let thread = ThreadState.current
     while perform(nextAssignmentOfItem(options), on: thread) {
-      if !state.isOvertaker { return leave(on: thread) }
+      if state.overtaking != .byPriority { return leave(on: thread) }
     }
   }
 
