@@ -47,12 +47,14 @@ extension MiniOpsPool {
     }
   }
 
-  mutating func serve(_ wait: TaskID, from queue: Int, in turn: Turn) {
-    guard let index = index(of: wait) else { return stopServing(wait, in: turn) }
+  mutating func noteThread(for wait: TaskID) {
+    guard let index = index(of: wait) else { return }
     (waits[index].hasThread, waits[index].queueInLine) = (true, nil)
-    guard let task = neededOperation(of: index, where: { $1 == queue }) else {
-      return stopServing(wait, in: turn)
-    }
+  }
+
+  mutating func serve(_ wait: TaskID, from queue: Int, in turn: Turn) {
+    guard let index = index(of: wait), let task = neededOperation(of: index, where: { $1 == queue })
+    else { return stopServing(wait, in: turn) }
     start(task, in: turn, isBudgeted: false)
   }
 

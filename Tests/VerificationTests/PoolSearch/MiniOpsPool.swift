@@ -34,7 +34,6 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
   /// The floor may have to grow past every extra thread before it adds one.
   static let patience: VirtualTime = 300 * .second
   private static let mostSurprises: Int = 8
-  private static let idleTime: VirtualTime = 2 * .second
 
   var process: VirtualProcess
   var policy: PoolPolicy<Job>
@@ -46,9 +45,12 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
   private var surprises: [Int: Int] = [:]
   /// The completion blocks that workers are running, for each quality of service.
   private var runningCompletions = [Int](repeating: 0, count: QoS.count)
-  /// Indexed by thread. The time is that of its retirement, if it stays idle.
-  private var threads: [(task: TaskID?, exitTime: VirtualTime?)] = []
-  private var exits = Line<(thread: PoolThreadID, time: VirtualTime)>()
+  /// Indexed by each thread's number.
+  var threads: [ThreadPhase] = []
+  /// The turns of threads that are waking or new. That takes no time, but all that can run goes first.
+  var waking = Line<Turn>()
+  /// When threads stop napping or exit, by their numbers. Some have been woken since.
+  var restEnds = TaskHeap<VirtualTime>()
 
   init(_ program: CompiledProgram, adjusting adjust: (inout PoolLimits) -> Void = { _ in }) {
     var resources = Resources.unlimited
@@ -118,22 +120,18 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
 
   // MARK: Turns
 
-  mutating func startTasks() {
-    while let grant = policy.nextGrant(at: now) {
-      while threads.count <= grant.thread.number { threads.append((nil, nil)) }
-      let turn = Turn(thread: grant.thread, job: grant.job)
-      switch grant.job {
-      case .nextOperation(let queue): startNextOperation(of: queue, in: turn)
-      case .completion(let task): start(task, in: turn, isBudgeted: true)
-      case .neededWork(let wait, let queue): serve(wait, from: queue, in: turn)
-      }
+  mutating func begin(_ turn: Turn) {
+    switch turn.job {
+    case .nextOperation(let queue): startNextOperation(of: queue, in: turn)
+    case .completion(let task): start(task, in: turn, isBudgeted: true)
+    case .neededWork(let wait, let queue): serve(wait, from: queue, in: turn)
     }
   }
 
   mutating func start(_ task: TaskID, in turn: Turn, isBudgeted: Bool) {
     turns[task] = turn
     turns[task]?.countedWakes = nil
-    threads[turn.thread.number] = (task, nil)
+    threads[turn.thread.number] = .running(task)
     let isExempt =
       !isBudgeted || isOwedBeyondFloor(turn.thread) || isSurprise(task, on: turn.thread)
     process.start(task, isBudgeted: !isExempt)
@@ -154,12 +152,6 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     let (tier, size) = (thread.client.tier, policy.floorSize(in: thread.client.tier))
     return policy.tiers[tier].threads.busy > size
       && policy.threadsByAge(in: tier).count { $0.arrival <= thread.arrival } <= size
-  }
-
-  mutating func endTurn(of thread: PoolThreadID, finishes: Int) {
-    policy.endTurn(of: thread, with: TurnResult(finishes: finishes), at: now)
-    threads[thread.number] = (nil, now + Self.idleTime)
-    exits.append((thread, now + Self.idleTime))
   }
 
   private mutating func startNextOperation(of queue: Int, in turn: Turn) {
@@ -194,22 +186,9 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
       .completion(task), from: queue.client, limit: queue.limit, at: now)
   }
 
-  // MARK: Timers
+  // MARK: Reviews
 
-  var nextTimer: VirtualTime? {
-    guard let exit = exits.first else { return policy.review.due }
-    return min(exit.time, policy.review.due ?? .max)
-  }
-
-  mutating func fireTimer() {
-    while let (thread, time) = exits.first, time <= now {
-      exits.popFirst()
-      if threads[thread.number].exitTime == time { _ = policy.retire(thread, at: now) }
-    }
-    if let due = policy.review.due, due <= now { review() }
-  }
-
-  private mutating func review() {
+  mutating func review() {
     // They come in the order of a hash table, which would differ from run to run.
     let observations = policy.threadsToObserve(at: now).sorted { $0.id < $1.id }.map { observe($0) }
     let usage = Resources(
@@ -222,7 +201,9 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
   }
 
   private mutating func observe(_ inquiry: Inquiry) -> Observation {
-    let id = threads[inquiry.id.number].task!
+    guard case .running(let id) = threads[inquiry.id.number] else {
+      preconditionFailure("Threads wake before any review.")
+    }
     let task = process.tasks[id]
     if let routine = task.routine { surprises[routine.start] = Self.mostSurprises }
     let activity: BusyThread.Activity =

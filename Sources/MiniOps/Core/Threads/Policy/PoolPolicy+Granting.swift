@@ -37,7 +37,10 @@ extension PoolPolicy {
         continue
       }
       let choice = choose(in: tier, hasJustBlocked: hasJustBlocked, at: now)
-      if choice == nil || choice?.reason == .guess { tiers[tier].mayGuess = false }
+      // The oldest work is out of line until its thread asks again, so a guess would not give way to it.
+      if choice == nil || choice?.reason == .guess || choice?.reason == .oldest {
+        tiers[tier].mayGuess = false
+      }
       if let choice {
         let request = tiers[tier].requests.remove(
           at: choice.position, breakingTiesByQueue: servesOldestFirst(at: now))
