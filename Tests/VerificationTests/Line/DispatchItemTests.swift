@@ -40,6 +40,17 @@ struct DispatchItemTests {
     drain()
   }
 
+  @Test func olderWorkKeepsItsItemWhenAnUrgentDependentOvertakesIt() {
+    let gate = Operation()
+    let urgent = add(at: .default, priority: .high, after: gate)
+    let older = add(at: .default)
+    gate.start()
+    var first = executor.hands.removeFirst()
+    first.worker.runOnGlobalQueue(DispatchExecutor.globalOptions)
+    #expect(older.isFinished && urgent.isFinished)
+    drain()
+  }
+
   @Test func overtakersOfOneQualityLeaveAnotherItsPriorities() {
     let (options, qualities) = (DispatchExecutor.globalOptions, [QoS.utility, .userInitiated])
     let low = qualities.map { add(at: $0, priority: .low) }

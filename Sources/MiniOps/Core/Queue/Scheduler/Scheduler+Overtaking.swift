@@ -14,12 +14,14 @@ extension Scheduler {
     while let next = nextOperation(among: qualities) {
       let closure = qualities.contains(qos) ? startableClosure(before: next) : nil
       let first = closure ?? line.place(of: next)
-      let oldest = hasPriorities ? oldestOvertakable(among: qualities) : nil
-      let older = oldest.flatMap { $0.earliestReady < first.earliestReady ? $0 : nil }
-      let due = older ?? first
-      guard older != nil || due.isRankedEarly else { return }
-      let kind: Overtaking = older == nil ? .asDependent : .byPriority
+      let level = closure == nil ? next.record.rank.level : Rank.normalLevel
+      let lower = hasPriorities ? oldestOvertakable(among: qualities, below: level) : nil
+      let passed = lower.flatMap { $0.earliestReady < first.readySequence ? $0 : nil }
+      guard passed != nil || first.isRankedEarly else { return }
+      let kind: Overtaking = passed == nil ? .asDependent : .byPriority
       if workers.admitOvertaker(&worker, kind, upTo: most) { return }
+
+      let due = passed.flatMap { $0.earliestReady < first.earliestReady ? $0 : nil } ?? first
       guard due.isRankedEarly, let operation = due.operation else { return promote(due) }
       releaseOrder.stopPassing()
       rerank(operation, as: Rank(level: operation.record.rank.level, sequence: due.readySequence))
@@ -31,11 +33,11 @@ extension Scheduler {
     rerank(operation(at: place), as: Rank(level: 0, sequence: place.sequence))
   }
 
-  /// The oldest work below the top priority that needs only a worker, in a queue with no limit.
-  func oldestOvertakable(among qualities: QoSSet) -> Place? {
+  /// The oldest work below the priority of level `top` that needs only a worker, in a queue with no limit.
+  func oldestOvertakable(among qualities: QoSSet, below top: Int = 0) -> Place? {
     guard limit == nil && hasFreeSlot else { return nil }
-    var oldest = qualities.contains(qos) ? nextClosure() : nil
-    for level in 1..<Rank.levelCount {
+    var oldest = qualities.contains(qos) && top < Rank.normalLevel ? nextClosure() : nil
+    for level in top + 1..<Rank.levelCount {
       guard let first = lists.firstReady(atLevel: level, among: listsHolding(qualities)) else {
         continue
       }
