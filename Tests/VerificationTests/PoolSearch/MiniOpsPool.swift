@@ -46,11 +46,10 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
   /// The completion blocks that workers are running, for each quality of service.
   private var runningCompletions = [Int](repeating: 0, count: QoS.count)
   /// Indexed by each thread's number.
-  var threads: [ThreadPhase] = []
-  /// The turns of threads that are waking or new. That takes no time, but all that can run goes first.
-  var waking = Line<Turn>()
-  /// When threads stop napping or exit, by their numbers. Some have been woken since.
-  var restEnds = TaskHeap<VirtualTime>()
+  var threads: [(phase: ThreadPhase, end: VirtualTime)] = []
+  /// The threads' numbers, by when their phases end. Some have left those phases early.
+  var phaseEnds = TaskHeap<VirtualTime>()
+  var random = SeededRandom(seed: 1)
 
   init(_ program: CompiledProgram, adjusting adjust: (inout PoolLimits) -> Void = { _ in }) {
     var resources = Resources.unlimited
@@ -131,7 +130,7 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
   mutating func start(_ task: TaskID, in turn: Turn, isBudgeted: Bool) {
     turns[task] = turn
     turns[task]?.countedWakes = nil
-    threads[turn.thread.number] = .running(task)
+    threads[turn.thread.number] = (.running(task), .max)
     let isExempt =
       !isBudgeted || isOwedBeyondFloor(turn.thread) || isSurprise(task, on: turn.thread)
     process.start(task, isBudgeted: !isExempt)
@@ -177,7 +176,8 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
       }
       handOverCompletion(of: task)
     }
-    endTurn(of: turn.thread, finishes: 1)
+    let hasAskedForMore = queues[process.tasks[task].queue].hasRequest
+    endTurn(of: turn.thread, finishes: 1, hasAskedForMore: hasAskedForMore)
   }
 
   private mutating func handOverCompletion(of task: TaskID) {
@@ -190,7 +190,8 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
 
   mutating func review() {
     // They come in the order of a hash table, which would differ from run to run.
-    let observations = policy.threadsToObserve(at: now).sorted { $0.id < $1.id }.map { observe($0) }
+    let observations = policy.threadsToObserve(at: now).sorted { $0.id < $1.id }
+      .compactMap { observe($0) }
     let usage = Resources(
       memory: process.holdings.megabytes * 1_000_000, descriptors: process.holdings.descriptors)
     let cost = Nanoseconds.microseconds(80 + observations.count)
@@ -200,10 +201,9 @@ struct MiniOpsPool: SimulatedPool, ~Copyable {
     if !waits.isEmpty && !policy.clientsLeftWaiting(at: now).isEmpty { letWaitersLookAgain() }
   }
 
-  private mutating func observe(_ inquiry: Inquiry) -> Observation {
-    guard case .running(let id) = threads[inquiry.id.number] else {
-      preconditionFailure("Threads wake before any review.")
-    }
+  /// Nil for a thread that has yet to begin.
+  private mutating func observe(_ inquiry: Inquiry) -> Observation? {
+    guard case .running(let id) = threads[inquiry.id.number].phase else { return nil }
     let task = process.tasks[id]
     if let routine = task.routine { surprises[routine.start] = Self.mostSurprises }
     let activity: BusyThread.Activity =

@@ -67,10 +67,10 @@ extension PoolCaseTests {
 
   @Test(arguments: [1, 2, 4]) func aQuotaDoesNotSlowRoundsOfSleeps(quota: Int) throws {
     let round = Step.addAndWait(Batch(64, to: 0, body: [.sleep(1_000)]))
-    let outcome = run(
-      on: .init(cores: 64, quota: quota),
-      .add(Batch(1, to: 0, body: Array(repeating: round, count: 100))))
-    #expect(try #require(outcome.finishTime) < 250 * .millisecond)
+    let rounds = Step.add(Batch(1, to: 0, body: Array(repeating: round, count: 100)))
+    let without = try #require(run(on: .init(cores: 64), rounds).finishTime)
+    let time = try #require(run(on: .init(cores: 64, quota: quota), rounds).finishTime)
+    #expect(time < without * 11 / 10)
   }
 
   /// The sleeps are either over, or never end, or go on one by one.

@@ -219,7 +219,7 @@ struct PoolCaseTests {
       CompiledProgram(
         BlockingProgram(
           machine: .init(cores: cores), groups: [.init()] + inner, main: waiters.map(Step.add))))
-    #expect(pool.run().peak.megabytes <= 40 * (cores + 3) + 200)
+    #expect(pool.run().peak.megabytes <= 40 * (cores + 4) + 200)
   }
 
   @Test func aSpinnerThatStartedEarlyDoesNotStopTheFloorForGood() {

@@ -57,13 +57,13 @@ struct PoolSharingTests {
         inQueues: later.queues, on: cores, watchingLater: false, within: 5_000_000 + firstBodies))
   }
 
-  /// Alone, it would need 100 ms.
+  /// Alone, it would need 100 ms. It can be left with a quarter of the cores if the later threads begin sooner.
   @Test(arguments: [2, 4, 8]) func oneLaterQueueOfLongBodiesDoesNotTakeEveryCore(cores: Int) {
     #expect(
       finishes(
         Work(computing: 5_000).batch(to: 0, lasting: 100_000, on: cores),
         Work(computing: 2_000_000).batch(to: 1, lasting: 2_000_000, on: cores), inQueues: 1,
-        on: cores, watchingLater: false, within: 300_000))
+        on: cores, watchingLater: false, within: 450_000))
   }
 
   @Test(arguments: [2, 8]) func aLaterQueuesLongBodiesDoNotHoldUpItsShortOnes(cores: Int) {

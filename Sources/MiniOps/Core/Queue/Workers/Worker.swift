@@ -52,10 +52,16 @@ struct Worker: Sendable {
 
   /// Ends the visit, although there may be work left.
   mutating func leave(on thread: ThreadState) {
-    let finished = queue.update(catchingUpOn: .nothing) { $0.dismiss(&state, mayComplete: true) }
-    guard let finished else { return }
+    guard let finished = dismiss(mayComplete: true) else { return }
     _ = perform(.complete(finished), on: thread)
-    queue.update(catchingUpOn: .nothing) { _ = $0.dismiss(&state, mayComplete: false) }
+    _ = dismiss(mayComplete: false)
+  }
+
+  private mutating func dismiss(mayComplete: Bool) -> DueCompletion? {
+    queue.update(catchingUpOn: .nothing) { scheduler in
+      result.hasAskedForMore = scheduler.workers.requested.contains(state.qos)
+      return scheduler.dismiss(&state, mayComplete: mayComplete)
+    }
   }
 
   @inline(__always)

@@ -70,7 +70,7 @@ extension PoolPolicy {
   ) -> Bool {
     guard let thread = busyThreads[id] else { return false }
     let ownRequests = withClient(thread.client, at: now) { [total = blockedWork.finishes] client in
-      client.recordFinishes(1, of: total, on: thread, at: now)
+      client.recordFinishes(in: TurnResult(finishes: 1), of: total, on: thread, at: now)
       return client.requests
     }
     change(id, at: now) { ($0.began, $0.activity) = (now, .computing) }

@@ -80,12 +80,11 @@ extension PoolPolicy {
       shrinkFloor(in: tier, at: now)
       tiers[tier].quotaAllowance.endReview(
         of: tiers[tier].threads, width: limits.width, at: now)
-      tiers[tier].floor.noteReview(findingWork: !tiers[tier].requests.isEmpty, at: now)
+      let mayWorkWait = !tiers[tier].requests.isEmpty || isThreadOnItsWay(in: tier)
+      tiers[tier].floor.noteReview(findingWork: mayWorkWait, at: now)
       if beginsPeriod { growFloor(in: tier) }
-      guard !tiers[tier].requests.isEmpty else {
-        tiers[tier].oldestShare = OldestShare()
-        continue
-      }
+      if !mayWorkWait { tiers[tier].oldestShare = OldestShare() }
+      guard !tiers[tier].requests.isEmpty else { continue }
       discountSpinners(in: tier, at: now)
       deadline = min(deadline, growAllowances(in: tier, at: now))
       // Dispatch would have another thread at work, so a core that falls idle must not stay so.
@@ -103,6 +102,13 @@ extension PoolPolicy {
     }
     if usage == nil && needsUsage(at: now) { isUrgent = true }
     planReview(isUrgent: isUrgent, hasChanged: hasChanged, deadline: deadline, cost: cost, at: now)
+  }
+
+  /// A queue asks for its next thread only once the last has begun, and a review sees only those that have.
+  private func isThreadOnItsWay(in tier: Int) -> Bool {
+    busyThreads.values.contains {
+      $0.client.tier == tier && $0.activity.isRunnable && $0.lastSeenComputing == nil
+    }
   }
 
   private mutating func planReview(

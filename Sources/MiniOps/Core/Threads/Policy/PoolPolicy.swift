@@ -158,16 +158,17 @@ struct PoolPolicy<Job>: ~Copyable {
     }
     if result.finishes > 0 { tiers[tier].floor.noteFinish() }
     // A worker that was moved to the completion blocks did the rest of its work for its queue.
-    let finishes = thread.client == .completions ? min(1, result.finishes) : result.finishes
+    var own = result
+    if thread.client == .completions { own.finishes = min(1, own.finishes) }
     var hasBlocked = thread.activity.isBlocked
-    if hasBlocked && finishes > 0 {
-      blockedWork = BlockedWork(finishes: blockedWork.finishes + finishes, lastFinish: now)
+    if hasBlocked && own.finishes > 0 {
+      blockedWork = BlockedWork(finishes: blockedWork.finishes + own.finishes, lastFinish: now)
     }
     // While bodies begin without a review, a turn that none has seen is no sign of computing.
     let isUnknown = thread.lastSeenComputing == nil && mostUnseen(in: tier, at: now) > 0
     vacate(thread, at: now) { [total = blockedWork.finishes] client in
-      guard finishes > 0 else { return }
-      client.recordFinishes(finishes, of: total, on: thread, at: now)
+      guard own.finishes > 0 else { return }
+      client.recordFinishes(in: own, of: total, on: thread, at: now)
       client.blocksOften = hasBlocked
       hasBlocked = client.hasBlockedLately(at: now)
       client.onlyComputes = !hasBlocked && (client.onlyComputes || !isUnknown)

@@ -79,11 +79,12 @@ struct PoolClient {
   }
 
   mutating func recordFinishes(
-    _ count: Int, of total: Int, on thread: BusyThread, at now: Nanoseconds
+    in result: TurnResult, of total: Int, on thread: BusyThread, at now: Nanoseconds
   ) {
     allowance.recordFinishes(
-      count, of: total, taking: now - thread.began, inUse: activeThreads,
-      wantsMore: requests > 0 && threads.blocked > threads.stuck, at: now)
+      result.finishes, of: total, taking: now - thread.began, inUse: activeThreads,
+      wantsMore: (requests > 0 || result.hasAskedForMore) && threads.blocked > threads.stuck,
+      at: now)
   }
 }
 
@@ -100,6 +101,8 @@ struct TurnResult {
   var finishes = 0
   /// Whether it ended with as much spinning as is worthwhile.
   var hasSpunInVain = false
+  /// Whether its queue was waiting for another thread. The line does not show that while one is on its way.
+  var hasAskedForMore = false
 }
 
 /// What the pool knows of a thread that has a job.
