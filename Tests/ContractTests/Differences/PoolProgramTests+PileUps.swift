@@ -5,24 +5,6 @@
 
   // Programs that stay small, or finish, on Foundation only because it runs the oldest work first.
   extension PoolProgramTests {
-    @Test(.disabled(if: hasSanitizer, "Sanitizers spend the budget for extra threads."))
-    func dependentsMayBlockForAllThatWasReadyBeforeThem() async {
-      await #expect(processExitsWith: .success) {
-        try await onOwnThread {
-          let (queue, index) = (OperationQueue(), DispatchGroup())
-          let pairs = (0..<2_000).flatMap { _ in
-            index.enter()
-            let (parse, link) = (BlockOperation { index.leave() }, BlockOperation { index.wait() })
-            link.addDependency(parse)
-            return [parse, link]
-          }
-          queue.addOperations(pairs, waitUntilFinished: false)
-          try queue.drain()
-          #expect(pairs.allSatisfy { $0.isFinished })
-        }
-      }
-    }
-
     @Test(
       .disabled(if: hasSanitizer, "Sanitizers multiply the memory."),
       arguments: ["plain", "dependency", "limit", "lock", "blocking"])

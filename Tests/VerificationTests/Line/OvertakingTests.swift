@@ -29,10 +29,11 @@ struct OvertakingTests {
   }
 
   /// Lets new workers take an operation each, and stay in it.
-  private func block(_ count: Int) -> [ManualExecutor.Hand] {
+  private func block(_ count: Int, overtakersInPool: Int16 = 0) -> [ManualExecutor.Hand] {
     (0..<count).map { _ in
       var hand = executor.hands.removeFirst()
-      hand.assignment = hand.worker.nextAssignment(WorkerOptions(countsOvertakersFrom: 3))
+      let options = WorkerOptions(countsOvertakersFrom: 3, overtakersInPool: overtakersInPool)
+      hand.assignment = hand.worker.nextAssignment(options)
       return hand
     }
   }
@@ -216,6 +217,29 @@ struct OvertakingTests {
     _ = release([blocked.removeLast()])
     #expect(release(block(2)) == ["high", "old"])
     _ = release(blocked)
+    drain()
+  }
+
+  @Test func onceTooManyHaveBlockedFewerMayOvertakeUntilTheWorkRunsOut() {
+    for _ in 0..<2 {
+      add("old", priority: 0, count: 10)
+      add("high", priority: 4, count: 2 * mostOvertakers)
+      #expect(release(block(mostOvertakers + 1)).firstIndex(of: "old") == mostOvertakers)
+      #expect(release(block(40)).firstIndex(of: "old") == 3 + 16)
+      while let hand = executor.hands.popLast() {
+        var worker = hand.worker
+        while worker.perform(worker.nextAssignment(), on: .current) {}
+      }
+    }
+    #expect(queue.operationCount == 0)
+  }
+
+  @Test(arguments: [(100, 28), (126, 2), (128, 0)] as [(Int16, Int)])
+  func otherQueuesOvertakersCountHalf(inPool: Int16, counted: Int) {
+    add("old", priority: 0, count: 1)
+    add("high", priority: 4, count: 100)
+    let started = release(block(100, overtakersInPool: inPool))
+    #expect(started.firstIndex(of: "old") == 3 + counted)
     drain()
   }
 

@@ -31,6 +31,8 @@
     private let otherGap = CacheLineGap()
     /// The completion blocks that workers are running.
     let runningCompletions = QoSCounter()
+    /// The workers in work that overtook, of those that began it while the pool was crowded.
+    let runningOvertakers = QoSCounter()
     /// About when an operation last finished on a global queue that could lend a thread.
     let timeOfCallback = Synchronization.Atomic<Nanoseconds>(.min)
 

@@ -6,7 +6,7 @@ extension Scheduler {
   /// Counts the worker if what it is about to start may overtake work that was ready sooner. If too many are
   /// in such work already, it gets what has been ready for longest instead, as on Foundation.
   @inline(never)
-  mutating func limitOvertaking(by worker: inout WorkerState, to most: Int16) {
+  mutating func limitOvertaking(by worker: inout WorkerState, _ options: WorkerOptions) {
     let hasPriorities = lists.prioritizedCount > 0
     guard limit == nil, hasPriorities || releaseOrder.mayHavePassed else { return }
     let qualities = qualities(servedAt: worker.qos)
@@ -19,7 +19,7 @@ extension Scheduler {
       let passed = lower.flatMap { $0.earliestReady < first.readySequence ? $0 : nil }
       guard passed != nil || first.isRankedEarly else { return }
       let kind: Overtaking = passed == nil ? .asDependent : .byPriority
-      if workers.admitOvertaker(&worker, kind, upTo: most) { return }
+      if workers.admitOvertaker(&worker, kind, options) { return }
 
       let due = passed.flatMap { $0.earliestReady < first.earliestReady ? $0 : nil } ?? first
       guard due.isRankedEarly, let operation = due.operation else { return promote(due) }

@@ -95,7 +95,7 @@ extension Scheduler {
     if options.servesOldestFirst && makeWayForOlderWork(worker) { return .leave }
     if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
     if workers.busyCount >= options.countsOvertakersFrom {
-      limitOvertaking(by: &worker, to: options.mostOvertakers)
+      limitOvertaking(by: &worker, options)
     }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
     if let assignment = startNext(among: qualities(servedAt: worker.qos), for: &worker) {
@@ -110,6 +110,7 @@ extension Scheduler {
   {
     forgetOverdueRound(at: worker.qos)
     forgetReleasesIfNothingWaits()
+    workers.withFewerOvertakers.remove(worker.qos)
     if let assignment = startNext(among: worker.qualities, for: &worker) { return assignment }
     if shouldPoll { return beginPoll(by: &worker) }
     if worker.role == .busy { workers.isAnyAtWork = false }

@@ -57,8 +57,10 @@ struct WorkerOptions {
   /// A worker that overtakes older work is counted if at least this many others are busy.
   var countsOvertakersFrom = Int32.max
   /// How many may be so counted at one quality. It is as many threads as a queue gets without stalling,
-  /// so work that finishes keeps its order.
+  /// so work that finishes keeps its order, unless other queues have many too.
   var mostOvertakers = Int16(clamping: ThreadAllowance.range)
+  /// How many are so counted at its quality in all queues. They share the pool's threads.
+  var overtakersInPool: Int16 = 0
   /// Set when it is time to check that the worker is of use beside the others.
   var timeSinceRateCheck: Nanoseconds?
 }
@@ -79,6 +81,9 @@ struct Workers {
   /// The qualities that must wait for their completion blocks. The pool holds back their workers, so
   /// no other may start that work until one of those has come.
   var paused = QoSSet()
+  /// The qualities that have reached the most overtakers since their work last ran out. So many leave no
+  /// thread for the older work, so each that made way for another would stall the queue again.
+  var withFewerOvertakers = QoSSet()
 
   /// Whether a worker has started something since one last ran out of work or time. A worker that has
   /// been busy for longer than that may well be blocked.
@@ -172,11 +177,17 @@ struct Workers {
   /// After a run of starts with no callback, other work decides the queue's speed.
   mutating func noteCallback(isQuick: Bool) { endOfQuickCallbacks = isQuick ? startCount + 64 : 0 }
 
-  /// Counts a worker that is about to be busy, or returns false if its quality has the most already.
-  mutating func admitOvertaker(_ worker: inout WorkerState, _ kind: Overtaking, upTo most: Int16)
-    -> Bool
-  {
-    guard overtakerCounts[worker.qos.index] < most else { return false }
+  /// Counts a worker that is about to be busy, or returns false if its quality has the most already. Those of
+  /// other queues count half, so all together have at most twice the most, and one queue cannot use that up.
+  mutating func admitOvertaker(
+    _ worker: inout WorkerState, _ kind: Overtaking, _ options: WorkerOptions
+  ) -> Bool {
+    let own = overtakerCounts[worker.qos.index]
+    let others = max(0, options.overtakersInPool - own)
+    if own >= options.mostOvertakers { withFewerOvertakers.insert(worker.qos) }
+    // A quarter leaves threads for the older work even if each overtaker makes some of that block too.
+    let most = options.mostOvertakers / (withFewerOvertakers.contains(worker.qos) ? 4 : 1)
+    guard own + others / 2 < most else { return false }
     overtakerCounts[worker.qos.index] += 1
     worker.overtaking = kind
     return true

@@ -46,8 +46,31 @@ struct Worker: Sendable {
       options.servesOldestFirst = mustShare && pool.servesOldestFirst
       options.timeSinceRateCheck =
         isTimed && !mustShare ? idleTimer.timeSinceRateCheck(at: clock.now) : nil
-      guard perform(nextAssignment(options), on: thread) else { return }
+      let goesOn =
+        pool.isCrowded
+        ? stepInCrowdedPool(options, on: thread) : perform(nextAssignment(options), on: thread)
+      guard goesOn else { return }
     }
+  }
+
+  /// Takes one assignment, and counts it with the whole pool if it overtakes. Many queues could otherwise
+  /// block every thread between them.
+  @inline(never)
+  private mutating func stepInCrowdedPool(_ usual: WorkerOptions, on thread: ThreadState) -> Bool {
+    #if os(Linux)
+      if let pool = pool?.takeUnretainedValue() {
+        var options = usual
+        // Even a queue's first few workers may be blocked, though a large machine has cores for more.
+        options.countsOvertakersFrom -= Int32(PoolLimits.crowd)
+        options.overtakersInPool = Int16(pool.runningOvertakers[state.qos])
+        let assignment = nextAssignment(options)
+        guard state.overtaking != nil else { return perform(assignment, on: thread) }
+        _ = pool.runningOvertakers.increment(state.qos)
+        defer { pool.runningOvertakers.decrement(state.qos) }
+        return perform(assignment, on: thread)
+      }
+    #endif
+    return perform(nextAssignment(usual), on: thread)
   }
 
   /// Ends the visit, although there may be work left.

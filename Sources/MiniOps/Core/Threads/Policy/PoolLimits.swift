@@ -4,6 +4,8 @@ struct PoolLimits: Equatable {
   static var shortestTurn: Nanoseconds { .milliseconds(1) }
   /// A turn ends once its worker finds that it has lasted this long. See `TurnClock` for when it looks.
   static var longestTurn: Nanoseconds { .milliseconds(50) }
+  /// With more busy threads than this beyond the cores, the pool is *crowded*.
+  static var crowd: Int { 16 }
 
   /// The cores that affinity allows, which is the least size of each floor.
   let cores: Int

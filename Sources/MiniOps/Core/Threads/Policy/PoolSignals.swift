@@ -6,12 +6,15 @@ struct PoolSignals {
   private let bits: UInt64
   /// Whether a worker should leave later work to those that are waiting.
   let servesOldestFirst: Bool
+  /// Whether far more threads are busy than there are cores.
+  let isCrowded: Bool
 
   /// For a queue whose first work ran at `queueQoS`.
   @inline(__always)
   init(_ all: AllPoolSignals, queueQoS: QoS) {
     bits = all.bits &>> (Self.width &* queueQoS.index)
     servesOldestFirst = all.bits & AllPoolSignals.oldestFirst != 0
+    isCrowded = all.bits & AllPoolSignals.crowded != 0
   }
 
   /// Whether requests of this quality are waiting.
@@ -26,6 +29,7 @@ struct PoolSignals {
 
 /// The signals for queues of every quality, in one word.
 struct AllPoolSignals: Equatable {
+  fileprivate static var crowded: UInt64 { 1 << 61 }
   fileprivate static var oldestFirst: UInt64 { 1 << 62 }
   fileprivate static var anyContended: UInt64 { 1 << 63 }
 
@@ -38,6 +42,7 @@ extension PoolPolicy {
   @inline(__always)
   func signals(at now: Nanoseconds) -> AllPoolSignals {
     var bits = servesOldestFirst(at: now) ? AllPoolSignals.oldestFirst : 0
+    if busyThreads.count > limits.width + PoolLimits.crowd { bits |= AllPoolSignals.crowded }
     for tier in usedTiers {
       let (qos, queueQoS) = PoolClient.ID.qualities(ofTier: tier)
       let bit: UInt64 = 1 &<< (PoolSignals.width &* queueQoS.index &+ qos.index)
