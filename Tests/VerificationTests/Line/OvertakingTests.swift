@@ -29,10 +29,13 @@ struct OvertakingTests {
   }
 
   /// Lets new workers take an operation each, and stay in it.
-  private func block(_ count: Int, overtakersInPool: Int16 = 0) -> [ManualExecutor.Hand] {
+  private func block(_ count: Int, most: Int16 = 64, overtakersInPool: Int16 = 0)
+    -> [ManualExecutor.Hand]
+  {
     (0..<count).map { _ in
       var hand = executor.hands.removeFirst()
-      let options = WorkerOptions(countsOvertakersFrom: 3, overtakersInPool: overtakersInPool)
+      let options = WorkerOptions(
+        countsOvertakersFrom: 3, mostOvertakers: most, overtakersInPool: overtakersInPool)
       hand.assignment = hand.worker.nextAssignment(options)
       return hand
     }
@@ -220,18 +223,32 @@ struct OvertakingTests {
     drain()
   }
 
-  @Test func onceTooManyHaveBlockedFewerMayOvertakeUntilTheWorkRunsOut() {
+  /// The last worker either finds no work or leaves at the end of its turn.
+  @Test(arguments: [true, false])
+  func onceTooManyHaveBlockedFewerMayOvertakeUntilTheWorkRunsOut(looksForMore: Bool) {
     for _ in 0..<2 {
       add("old", priority: 0, count: 10)
       add("high", priority: 4, count: 2 * mostOvertakers)
       #expect(release(block(mostOvertakers + 1)).firstIndex(of: "old") == mostOvertakers)
       #expect(release(block(40)).firstIndex(of: "old") == 3 + 16)
-      while let hand = executor.hands.popLast() {
+      while looksForMore, let hand = executor.hands.popLast() {
         var worker = hand.worker
         while worker.perform(worker.nextAssignment(), on: .current) {}
       }
+      drain()
     }
-    #expect(queue.operationCount == 0)
+  }
+
+  @Test(arguments: [(64, 2, 16), (64, 100, 16), (3, 0, 1), (2, 0, 1)] as [(Int16, Int16, Int)])
+  func anyRefusalLowersTheBoundButNotToZero(most: Int16, inOtherQueues: Int16, lowered: Int) {
+    add("old", priority: 0, count: 100)
+    add("high", priority: 4, count: 2 * mostOvertakers)
+    let blocked = (0..<most + 4).flatMap {
+      block(1, most: most, overtakersInPool: inOtherQueues + max(0, $0 - 3))
+    }
+    #expect(release(blocked).contains("old"))
+    #expect(release(block(40, most: most)).firstIndex(of: "old") == 3 + lowered)
+    drain()
   }
 
   @Test(arguments: [(100, 28), (126, 2), (128, 0)] as [(Int16, Int)])

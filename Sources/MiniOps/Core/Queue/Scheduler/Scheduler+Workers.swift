@@ -108,9 +108,8 @@ extension Scheduler {
   private mutating func assignWithoutOwnWork(_ worker: inout WorkerState, maySpin: Bool)
     -> Assignment
   {
-    forgetOverdueRound(at: worker.qos)
+    forgetBacklog(at: worker.qos)
     forgetReleasesIfNothingWaits()
-    workers.withFewerOvertakers.remove(worker.qos)
     if let assignment = startNext(among: worker.qualities, for: &worker) { return assignment }
     if shouldPoll { return beginPoll(by: &worker) }
     if worker.role == .busy { workers.isAnyAtWork = false }
@@ -130,9 +129,15 @@ extension Scheduler {
   /// For a worker whose turn is over. Its last completion block must not wait for the next turn.
   mutating func dismiss(_ worker: inout WorkerState, mayComplete: Bool) -> DueCompletion? {
     if worker.role == .busy { (polling.mayBeDue, workers.isAnyAtWork) = (true, false) }
-    if lists.readyCount | line.unstartedClosureCount == 0 { forgetOverdueRound(at: worker.qos) }
+    if lists.readyCount | line.unstartedClosureCount == 0 { forgetBacklog(at: worker.qos) }
     forgetReleasesIfNothingWaits()
     return workers.endRole(of: &worker) && mayComplete ? takeCompletion(for: &worker) : nil
+  }
+
+  /// What one backlog has shown must not change the order of the next.
+  private mutating func forgetBacklog(at qos: QoS) {
+    forgetOverdueRound(at: qos)
+    workers.withFewerOvertakers.remove(qos)
   }
 
   /// A worker always takes the blocks of the quality that it last ran, and those that callbacks of that

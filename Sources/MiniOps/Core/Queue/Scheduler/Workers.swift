@@ -57,7 +57,8 @@ struct WorkerOptions {
   /// A worker that overtakes older work is counted if at least this many others are busy.
   var countsOvertakersFrom = Int32.max
   /// How many may be so counted at one quality. It is as many threads as a queue gets without stalling,
-  /// so work that finishes keeps its order, unless other queues have many too.
+  /// so work that keeps finishing keeps its order, unless other queues have many too. Long sleeps look
+  /// like a stall, and do reach it.
   var mostOvertakers = Int16(clamping: ThreadAllowance.range)
   /// How many are so counted at its quality in all queues. They share the pool's threads.
   var overtakersInPool: Int16 = 0
@@ -184,10 +185,13 @@ struct Workers {
   ) -> Bool {
     let own = overtakerCounts[worker.qos.index]
     let others = max(0, options.overtakersInPool - own)
-    if own >= options.mostOvertakers { withFewerOvertakers.insert(worker.qos) }
     // A quarter leaves threads for the older work even if each overtaker makes some of that block too.
-    let most = options.mostOvertakers / (withFewerOvertakers.contains(worker.qos) ? 4 : 1)
-    guard own + others / 2 < most else { return false }
+    let fewer = (options.mostOvertakers + 3) / 4
+    let most = withFewerOvertakers.contains(worker.qos) ? fewer : options.mostOvertakers
+    guard own + others / 2 < most else {
+      withFewerOvertakers.insert(worker.qos)
+      return false
+    }
     overtakerCounts[worker.qos.index] += 1
     worker.overtaking = kind
     return true
