@@ -1,3 +1,4 @@
+import Foundation
 import MiniOps
 import ProgramModel
 import TestSupport
@@ -223,24 +224,56 @@ struct OvertakingTests {
     drain()
   }
 
-  /// The last worker either finds no work or leaves at the end of its turn.
-  @Test(arguments: [true, false])
-  func onceTooManyHaveBlockedFewerMayOvertakeUntilTheWorkRunsOut(looksForMore: Bool) {
+  /// How the worker that ran the last of a backlog comes to leave.
+  enum Ending: CaseIterable {
+    case findingNoWork, makingWay, endOfTurn, besideAnotherQuality
+  }
+
+  private func endBacklog(_ ending: Ending) {
+    switch ending {
+    case .findingNoWork, .makingWay:
+      let options = WorkerOptions(servesOldestFirst: ending == .makingWay)
+      while var worker = executor.hands.popLast()?.worker {
+        while worker.perform(worker.nextAssignment(options), on: .current) {}
+      }
+    case .besideAnotherQuality:
+      let other = Operation()
+      other.qualityOfService = .background
+      queue.addOperation(other)
+      let hand = executor.hands.removeLast()
+      while !executor.hands.isEmpty { _ = release(block(1)) }
+      executor.hands.append(hand)
+    case .endOfTurn: break
+    }
+    drain()
+  }
+
+  @Test(arguments: Ending.allCases)
+  func onceTooManyHaveBlockedFewerMayOvertakeUntilTheWorkRunsOut(ending: Ending) {
     for _ in 0..<2 {
       add("old", priority: 0, count: 10)
       add("high", priority: 4, count: 2 * mostOvertakers)
       #expect(release(block(mostOvertakers + 1)).firstIndex(of: "old") == mostOvertakers)
       #expect(release(block(40)).firstIndex(of: "old") == 3 + 16)
-      while looksForMore, let hand = executor.hands.popLast() {
-        var worker = hand.worker
-        while worker.perform(worker.nextAssignment(), on: .current) {}
-      }
-      drain()
+      endBacklog(ending)
     }
   }
 
+  @Test func workBehindABarrierIsAnotherBacklog() {
+    add("old", priority: 0, count: 10)
+    add("high", priority: 4, count: 2 * mostOvertakers)
+    queue.addBarrierBlock { [log] in log.record("barrier") }
+    add("old", priority: nil, count: 10)
+    add("high", priority: 4, count: 2 * mostOvertakers)
+    #expect(release(block(mostOvertakers + 1)).last == "old")
+    while release(block(1)) != ["barrier"] {}
+    #expect(release(block(mostOvertakers + 1)).firstIndex(of: "old") == mostOvertakers)
+    drain()
+  }
+
   @Test(arguments: [(64, 2, 16), (64, 100, 16), (3, 0, 1), (2, 0, 1)] as [(Int16, Int16, Int)])
-  func anyRefusalLowersTheBoundButNotToZero(most: Int16, inOtherQueues: Int16, lowered: Int) {
+  func anyRefusalLowersTheBoundToAQuarterRoundedUp(most: Int16, inOtherQueues: Int16, lowered: Int)
+  {
     add("old", priority: 0, count: 100)
     add("high", priority: 4, count: 2 * mostOvertakers)
     let blocked = (0..<most + 4).flatMap {

@@ -28,6 +28,13 @@ extension Scheduler {
     }
   }
 
+  /// For a worker that may take the last of a backlog, which must not lower the bound for the next.
+  @inline(never)
+  mutating func forgetRefusalIfBacklogEnds(at qos: QoS) {
+    guard startableCount(among: qualities(servedAt: qos)) <= 1 else { return }
+    workers.withFewerOvertakers.remove(qos)
+  }
+
   /// Gives an entry the top priority, and its own place there.
   mutating func promote(_ place: Place) {
     rerank(operation(at: place), as: Rank(level: 0, sequence: place.sequence))

@@ -94,6 +94,7 @@ extension Scheduler {
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
     if options.servesOldestFirst && makeWayForOlderWork(worker) { return .leave }
     if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
+    if !workers.withFewerOvertakers.isEmpty { forgetRefusalIfBacklogEnds(at: worker.qos) }
     if workers.busyCount >= options.countsOvertakersFrom {
       limitOvertaking(by: &worker, options)
     }
@@ -108,7 +109,7 @@ extension Scheduler {
   private mutating func assignWithoutOwnWork(_ worker: inout WorkerState, maySpin: Bool)
     -> Assignment
   {
-    forgetBacklog(at: worker.qos)
+    forgetOverdueRound(at: worker.qos)
     forgetReleasesIfNothingWaits()
     if let assignment = startNext(among: worker.qualities, for: &worker) { return assignment }
     if shouldPoll { return beginPoll(by: &worker) }
@@ -129,15 +130,9 @@ extension Scheduler {
   /// For a worker whose turn is over. Its last completion block must not wait for the next turn.
   mutating func dismiss(_ worker: inout WorkerState, mayComplete: Bool) -> DueCompletion? {
     if worker.role == .busy { (polling.mayBeDue, workers.isAnyAtWork) = (true, false) }
-    if lists.readyCount | line.unstartedClosureCount == 0 { forgetBacklog(at: worker.qos) }
+    if lists.readyCount | line.unstartedClosureCount == 0 { forgetOverdueRound(at: worker.qos) }
     forgetReleasesIfNothingWaits()
     return workers.endRole(of: &worker) && mayComplete ? takeCompletion(for: &worker) : nil
-  }
-
-  /// What one backlog has shown must not change the order of the next.
-  private mutating func forgetBacklog(at qos: QoS) {
-    forgetOverdueRound(at: qos)
-    workers.withFewerOvertakers.remove(qos)
   }
 
   /// A worker always takes the blocks of the quality that it last ran, and those that callbacks of that

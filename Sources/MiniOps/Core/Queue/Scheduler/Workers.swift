@@ -82,7 +82,7 @@ struct Workers {
   /// The qualities that must wait for their completion blocks. The pool holds back their workers, so
   /// no other may start that work until one of those has come.
   var paused = QoSSet()
-  /// The qualities that have reached the most overtakers since their work last ran out. So many leave no
+  /// The qualities that have had an overtaker refused since their work last ran out. So many leave no
   /// thread for the older work, so each that made way for another would stall the queue again.
   var withFewerOvertakers = QoSSet()
 
@@ -178,8 +178,9 @@ struct Workers {
   /// After a run of starts with no callback, other work decides the queue's speed.
   mutating func noteCallback(isQuick: Bool) { endOfQuickCallbacks = isQuick ? startCount + 64 : 0 }
 
-  /// Counts a worker that is about to be busy, or returns false if its quality has the most already. Those of
-  /// other queues count half, so all together have at most twice the most, and one queue cannot use that up.
+  /// Counts a worker that is about to be busy. If its quality has the most already, it lowers that bound and
+  /// returns false. Those of other queues count half, so all together have at most twice the most, and one
+  /// queue cannot use that up.
   mutating func admitOvertaker(
     _ worker: inout WorkerState, _ kind: Overtaking, _ options: WorkerOptions
   ) -> Bool {
