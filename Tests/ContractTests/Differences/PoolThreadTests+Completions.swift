@@ -140,14 +140,20 @@
     func moreCompletionBlocksThanThreadsMayWaitForALaterOperation(limit: Int, ownWait: Bool) async {
       await #expect(processExitsWith: .success) { [limit = limit as Int, own = ownWait as Bool] in
         try await onOwnThread {
-          let (queue, done) = (OperationQueue.make(limit: limit), Locked(0))
+          // A sanitizer's memory looks like work that piles up. The queue may then run only one
+          // operation a second, so there are fewer of them, and each counts as progress.
+          let count = hasSanitizer ? 100 : 400
+          let (queue, steps) = (OperationQueue.make(limit: limit), Locked((ran: 0, completed: 0)))
           let (lastRan, signal) = (Gate(), Operation())
           if limit != 1 { queue.addOperation { lastRan.pass() } }
-          for _ in 0..<400 {
-            let operation = BlockOperation { usleep(1_500) }
+          for _ in 0..<count {
+            let operation = BlockOperation {
+              usleep(1_500)
+              steps.update { $0.ran += 1 }
+            }
             operation.completionBlock = {
               if own { signal.waitUntilFinished() } else { lastRan.pass() }
-              done.increment()
+              steps.update { $0.completed += 1 }
             }
             queue.addOperation(operation)
           }
@@ -155,7 +161,7 @@
             signal.start()
             lastRan.open()
           }
-          try done.wait { $0 == 400 }
+          try steps.wait { $0.completed == count }
         }
       }
     }
