@@ -70,9 +70,11 @@
       await #expect(processExitsWith: .success) {
         try await onOwnThread {
           let (queue, database, gauge) = (OperationQueue(), DispatchQueue(label: "db"), Gauge())
-          for _ in 0..<5_000 {
+          // A finish gives up its thread while no core looks free. On a slow machine, more frequent
+          // ones could lose threads as fast as they are added. The floor alone would need 100 s.
+          for _ in 0..<1_500 {
             queue.addOperation {
-              gauge.measure { database.sync { if gauge.peak < 100 { usleep(3_000) } } }
+              gauge.measure { database.sync { if gauge.peak < 100 { usleep(20_000) } } }
             }
           }
           try eventually { gauge.peak > 1 }
