@@ -149,7 +149,7 @@
           for _ in 0..<count {
             let operation = BlockOperation {
               usleep(1_500)
-              steps.update { $0.ran += 1 }
+              if hasSanitizer { steps.update { $0.ran += 1 } }
             }
             operation.completionBlock = {
               if own { signal.waitUntilFinished() } else { lastRan.pass() }

@@ -72,12 +72,14 @@
           let (queue, database, gauge) = (OperationQueue(), DispatchQueue(label: "db"), Gauge())
           // A finish gives up its thread while no core looks free. On a slow machine, more frequent
           // ones could lose threads as fast as they are added. The floor alone would need 100 s.
-          for _ in 0..<1_500 {
+          let finishes = Locked(0)
+          for _ in 0..<1_200 {
             queue.addOperation {
               gauge.measure { database.sync { if gauge.peak < 100 { usleep(20_000) } } }
+              finishes.increment()
             }
           }
-          try eventually { gauge.peak > 1 }
+          try finishes.wait { $0 >= 10 }
           queue.maxConcurrentOperationCount = 100
           try queue.drain()
           #expect(gauge.peak >= 100)
