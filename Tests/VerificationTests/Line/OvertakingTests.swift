@@ -259,6 +259,25 @@ struct OvertakingTests {
     }
   }
 
+  @Test func refusingTheLastOfABacklogDoesNotLowerTheBoundForTheNext() {
+    let setUp = Operation()
+    add("ready", priority: 0, count: 1)
+    for _ in 0...mostOvertakers {
+      let dependent = Operation()
+      dependent.addDependency(setUp)
+      queue.addOperation(dependent)
+    }
+    setUp.start()
+    #expect(release(block(1)) == ["ready"])
+    _ = release(block(mostOvertakers + 1))
+    drain()
+
+    add("old", priority: 0, count: 10)
+    add("high", priority: 4, count: 2 * mostOvertakers)
+    #expect(release(block(mostOvertakers + 1)).firstIndex(of: "old") == mostOvertakers)
+    drain()
+  }
+
   @Test func workBehindABarrierIsAnotherBacklog() {
     add("old", priority: 0, count: 10)
     add("high", priority: 4, count: 2 * mostOvertakers)

@@ -94,10 +94,10 @@ extension Scheduler {
     if let finished = takeCompletion(for: &worker) { return .complete(finished) }
     if options.servesOldestFirst && makeWayForOlderWork(worker) { return .leave }
     if isRoundOver(at: worker.qos), let poll = endRound(by: &worker) { return poll }
-    if !workers.withFewerOvertakers.isEmpty { forgetRefusalIfBacklogEnds(at: worker.qos) }
     if workers.busyCount >= options.countsOvertakersFrom {
       limitOvertaking(by: &worker, options)
     }
+    if !workers.withFewerOvertakers.isEmpty { forgetRefusalIfBacklogEnds(at: worker.qos) }
     // Its own quality goes first, or a higher one's backlog could keep every worker from it.
     if let assignment = startNext(among: qualities(servedAt: worker.qos), for: &worker) {
       return assignment
