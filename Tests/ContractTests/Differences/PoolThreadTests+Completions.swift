@@ -142,18 +142,18 @@
         try await onOwnThread {
           // A sanitizer's memory looks like work that piles up. The queue may then run only one
           // operation a second, so there are fewer of them, and each counts as progress.
-          let count = hasSanitizer ? 100 : 400
-          let (queue, steps) = (OperationQueue.make(limit: limit), Locked((ran: 0, completed: 0)))
+          let (count, heartbeat) = (hasSanitizer ? 100 : 400, Heartbeat.current)
+          let (queue, done) = (OperationQueue.make(limit: limit), Locked(0))
           let (lastRan, signal) = (Gate(), Operation())
           if limit != 1 { queue.addOperation { lastRan.pass() } }
           for _ in 0..<count {
             let operation = BlockOperation {
               usleep(1_500)
-              if hasSanitizer { steps.update { $0.ran += 1 } }
+              if hasSanitizer { heartbeat.beat() }
             }
             operation.completionBlock = {
               if own { signal.waitUntilFinished() } else { lastRan.pass() }
-              steps.update { $0.completed += 1 }
+              done.increment()
             }
             queue.addOperation(operation)
           }
@@ -161,7 +161,7 @@
             signal.start()
             lastRan.open()
           }
-          try steps.wait { $0.completed == count }
+          try done.wait { $0 == count }
         }
       }
     }
